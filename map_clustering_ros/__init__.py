@@ -1,0 +1,45 @@
+"""On-line clustering of robot maps into connected, compact clusters of even size and density."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from map_clustering_ros.core.clusterer import MapClusterer as MapClusterer
+    from map_clustering_ros.core.errors import InputError as InputError
+    from map_clustering_ros.core.errors import MapError as MapError
+    from map_clustering_ros.core.errors import SettingsError as SettingsError
+    from map_clustering_ros.core.graph import MapGraph as MapGraph
+    from map_clustering_ros.core.results import Change as Change
+    from map_clustering_ros.core.results import Clustering as Clustering
+    from map_clustering_ros.core.results import Fitness as Fitness
+    from map_clustering_ros.core.settings import PLANNING_WEIGHTS as PLANNING_WEIGHTS
+    from map_clustering_ros.core.settings import Settings as Settings
+    from map_clustering_ros.core.whole_map import cluster as cluster
+    from map_clustering_ros.core.whole_map import score as score
+    from map_clustering_ros.formats import read_map as read_map
+    from map_clustering_ros.formats import write_map as write_map
+
+__version__ = "0.1.0"
+
+# Each name loads on first use, so that `--help` and the ROS helpers do not wait for numba.
+_MODULES = {
+    "core.clusterer": ("MapClusterer",),
+    "core.errors": ("InputError", "MapError", "SettingsError"),
+    "core.graph": ("MapGraph",),
+    "core.results": ("Change", "Clustering", "Fitness"),
+    "core.settings": ("PLANNING_WEIGHTS", "Settings"),
+    "core.whole_map": ("cluster", "score"),
+    "formats": ("read_map", "write_map"),
+}
+__all__ = [name for names in _MODULES.values() for name in names]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

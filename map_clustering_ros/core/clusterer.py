@@ -1,0 +1,146 @@
+"""The live clusterer: a map that is edited, and clusters that follow it."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from map_clustering_ros.core.arrays import NONE, Array, enlarged
+from map_clustering_ros.core.engines import ENGINES
+from map_clustering_ros.core.graph import MapGraph
+from map_clustering_ros.core.interchange import own_map
+from map_clustering_ros.core.progress import with_progress_bar
+from map_clustering_ros.core.results import Change, Clustering, Fitness
+from map_clustering_ros.core.settings import Settings
+from map_clustering_ros.core.state import State
+from map_clustering_ros.core.values import LandmarkId
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class MapClusterer:
+    """Keeps a map divided into connected, compact clusters of even size and density.
+
+    Edit the map, then call `update`. Keywords are the fields of `Settings`. Use it from one
+    thread at a time; it releases the GIL while it searches.
+    """
+
+    def __init__(self, graph: "MapGraph | nx.Graph | None" = None, **settings: Any) -> None:
+        chosen = Settings().changed(**settings)
+        self.graph = MapGraph() if graph is None else own_map(graph)
+        self.graph.take_edits()
+        self.graph.touch(self.graph.present_slots().tolist())
+        self.state = State(self.graph, chosen)
+        self._engine = ENGINES[chosen.engine](self.state)
+        # What `update` has handed out, by slot, and what may differ from that by now.
+        self._reported = np.empty(0, np.int64)
+        self._renamed: list[Array] = []
+        self._removed: list[LandmarkId] = []
+        self._moved: set[int] = set()
+
+    @property
+    def settings(self) -> Settings:
+        return self.state.settings
+
+    def add_landmark(self, landmark: LandmarkId, position: Sequence[float] | Array) -> None:
+        """Add a landmark at a 2D or 3D position in metres, or move a known one."""
+        self.graph.add_landmark(landmark, position)
+
+    def remove_landmark(self, landmark: LandmarkId) -> None:
+        """Take a landmark off the map, if it is there. Its routes wait for it to come back."""
+        self.graph.remove_landmark(landmark)
+
+    def add_route(
+        self, start: LandmarkId, end: LandmarkId, one_way: bool = False, cost: float | None = None
+    ) -> None:
+        """Open a route at `cost`, by default its length. It waits for an end that is not known."""
+        self.graph.add_route(start, end, one_way, cost)
+
+    def remove_route(self, start: LandmarkId, end: LandmarkId, one_way: bool = False) -> None:
+        """Remove a route if it is there, or with `one_way` only its direction from `start`."""
+        self.graph.remove_route(start, end, one_way)
+
+    def update(self) -> Change:
+        """Cluster the edits since the last call, and return what that changed."""
+        self._follow_edits()
+        self._name_clusters()
+        return self._report()
+
+    def recluster(self, effort: str | None = None, progress: bool = False) -> Change:
+        """Search the whole map. This never lowers the fitness, and ignores `stability`."""
+        for _ in with_progress_bar(self.reclustering(effort), progress):
+            pass
+        return self.update()
+
+    def reclustering(self, effort: str | None = None) -> Iterator[float]:
+        """`recluster` in slices of milliseconds, yielding the share that is done.
+
+        Edit and `update` between them as usual, and call `update` once more at the end.
+        """
+        effort = self.settings.changed(effort=effort or self.settings.effort).effort
+        self._follow_edits()
+        self.state.tighten_box()
+        for each in self._engine.search_whole_map(effort, afresh=False):
+            yield each.done
+            self._follow_edits()
+
+    def clustering(self) -> Clustering:
+        """The map and its clusters as they are now, unaffected by later calls."""
+        self._follow_edits()
+        self._name_clusters()
+        return self.state.clustering(self.graph.copy())
+
+    def fitness(self) -> Fitness:
+        self._follow_edits()
+        return self.state.fitness()
+
+    def cluster_of(self, landmark: LandmarkId) -> int:
+        slot = self.graph.slot_of(landmark)
+        self._follow_edits()
+        self._name_clusters()
+        return int(self.state.cluster_ids[slot])
+
+    def _follow_edits(self) -> None:
+        """Restore the guarantees where the map changed, and search again around there."""
+        graph = self.graph
+        reshaped, moved = graph.take_edits()
+        if not reshaped and not moved:
+            return
+        if len(self._reported) < len(graph.arrays.present):
+            self._reported = enlarged(self._reported, len(graph.arrays.present), NONE)
+        self._moved |= moved
+        for slot in reshaped:
+            if not graph.arrays.present[slot] and self._reported[slot] != NONE:
+                self._reported[slot] = NONE
+                self._removed.append(graph.ids[slot])
+        arrivals = len(graph) - self.state.landmark_count
+        self._engine.search_around(self.state.repair(reshaped, moved), arrivals)
+
+    def _name_clusters(self) -> None:
+        renamed = self.state.publish()
+        if len(renamed):
+            self._renamed.append(renamed)
+
+    def _report(self) -> Change:
+        ids, reported, cluster_ids = self.graph.ids, self._reported, self.state.cluster_ids
+        moved = [ids[slot] for slot in sorted(self._moved) if reported[slot] != NONE]
+        removed = [landmark for landmark in self._removed if landmark not in self.graph]
+        assignment: dict[LandmarkId, int] = {}
+        for slots in self._renamed:
+            slots = slots[cluster_ids[slots] != reported[slots]]
+            reported[slots] = changed = cluster_ids[slots]
+            assignment.update(
+                zip(map(ids.__getitem__, slots.tolist()), changed.tolist(), strict=True)
+            )
+        self._renamed, self._removed, self._moved = [], [], set()
+        return Change(assignment, removed, moved)
+
+
+def warm_up(engine: str = Settings.engine) -> None:
+    """Load or compile the search now, so that the first landmark does not wait for it."""
+    live = MapClusterer(engine=engine)
+    live.add_landmark(0, (0.0, 0.0))
+    live.update()
+    live.remove_landmark(0)
+    live.fitness()

@@ -1,0 +1,118 @@
+"""The two engines: how much each searches, after an arrival and over the whole map."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from map_clustering_ros.core.arrays import Array
+from map_clustering_ros.core.search.classic import evolve
+from map_clustering_ros.core.search.memetic import Budget, search_next
+from map_clustering_ros.core.state import State
+
+
+class Slice(NamedTuple):
+    """A few milliseconds of a whole-map run."""
+
+    done: float  # The share of the run that is behind it.
+    gains: list[float]  # The fitness that each of its generations gained.
+
+
+class Engine(ABC):
+    def __init__(self, state: State) -> None:
+        self._state = state
+
+    @abstractmethod
+    def search_around(self, unsettled: Array, arrivals: int) -> None:
+        """Search again after the map changed at these slots."""
+
+    @abstractmethod
+    def search_whole_map(self, effort: str, afresh: bool) -> Iterator[Slice]:
+        """Search in slices, between which the map may change if it is repaired.
+
+        With `afresh` the present clustering is only a placeholder that nobody has seen.
+        """
+
+
+class _Plan(NamedTuple):
+    window_clusters: int
+    regroups: int
+    regroup_temperature: float
+    sweeps: int
+    sweep_temperature: float
+    generations: int
+    least_passes: int = 1
+    most_passes: int = 1
+    landmark_visits: int = 0  # Between those limits, a small map gets more passes than a large one.
+
+
+_ARRIVAL = _Plan(8, 4, 0.3, 14, 0.04, 1)
+_EFFORTS = {
+    "quick": _Plan(16, 0, 0.0, 20, 0.06, 0),
+    "normal": _Plan(16, 12, 0.5, 24, 0.06, 1, 3, 40, 5000),
+    "thorough": _Plan(14, 24, 1.0, 70, 0.09, 1, 10, 600, 1_200_000),
+}
+
+
+class Memetic(Engine):
+    def search_around(self, unsettled: Array, arrivals: int) -> None:
+        for _ in self._windows(unsettled, self._budget(_ARRIVAL, self._state.settings.stability)):
+            pass
+
+    def search_whole_map(self, effort: str, afresh: bool) -> Iterator[Slice]:
+        plan, graph = _EFFORTS[effort], self._state.graph
+        passes = plan.landmark_visits // max(len(graph), 1)
+        passes = min(max(passes, plan.least_passes), plan.most_passes)
+        for number in range(passes):
+            # Each pass starts elsewhere and runs the other way, so that windows overlap anew.
+            slots = np.roll(graph.present_slots(), int(number * 0.618 * len(graph)))
+            foci = slots if number % 2 else slots[::-1].copy()
+            for done, gain in self._windows(foci, self._budget(plan, 0.0)):
+                yield Slice((number + done / len(foci)) / passes, [gain])
+
+    def _windows(self, foci: Array, budget: Budget) -> Iterator[tuple[int, float]]:
+        """Search windows until each of `foci` was in one."""
+        state, done = self._state, 0
+        since = int(state.partition.totals["windows"][0])
+        while done < len(foci):
+            count, gain = search_next(
+                *state.arrays, state.genes, budget, foci[done:], since, state.rng
+            )
+            done += count
+            yield done, gain
+
+    def _budget(self, plan: _Plan, stability: float) -> Budget:
+        # Tiny clusters come more to a window, and huge ones fewer.
+        size, clusters = self._state.settings.cluster_size, plan.window_clusters
+        window_size = min(max(size, 12) * clusters, max(40 * clusters, size * clusters * 2 // 5))
+        return Budget(window_size, *plan[1:6], stability)
+
+
+class Classic(Engine):
+    GENERATIONS = {"quick": 50, "normal": 200, "thorough": 2000}  # noqa: RUF012
+    GENERATIONS_PER_ARRIVAL = 20
+
+    def search_around(self, unsettled: Array, arrivals: int) -> None:
+        if len(unsettled):
+            generations = self.GENERATIONS_PER_ARRIVAL * max(arrivals, 1)
+            self._evolve(min(generations, self.GENERATIONS["normal"]), only_if_better=False)
+
+    def search_whole_map(self, effort: str, afresh: bool) -> Iterator[Slice]:
+        total, done = self.GENERATIONS[effort], 0
+        while done < total and len(self._state.graph):
+            generations = min(max(20_000 // len(self._state.graph), 1), total - done)
+            leads = self._evolve(generations, only_if_better=not afresh)
+            done += generations
+            yield Slice(
+                done / total, np.diff(leads if afresh else leads.clip(0), prepend=0).tolist()
+            )
+
+    def _evolve(self, generations: int, only_if_better: bool) -> Array:
+        state, leads = self._state, np.empty(generations)
+        slots = state.graph.present_slots()
+        evolve(*state.arrays, state.genes, slots, only_if_better, leads, state.rng)
+        return leads
+
+
+ENGINES: dict[str, type[Engine]] = {"memetic": Memetic, "classic": Classic}

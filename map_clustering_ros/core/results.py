@@ -1,0 +1,97 @@
+"""What a clusterer hands out. Nothing here changes afterwards."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from map_clustering_ros.core.arrays import NONE, Array
+from map_clustering_ros.core.graph import MapGraph
+from map_clustering_ros.core.interchange import to_networkx
+from map_clustering_ros.core.settings import Settings
+from map_clustering_ros.core.values import LandmarkId
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+@dataclass(frozen=True)
+class Fitness:
+    """The weighted total and its five components, each from 0 to 1."""
+
+    total: float
+    visibility: float
+    parallel_efficiency: float
+    predictability: float
+    homogeneity: float
+    regularity: float
+
+
+@dataclass(frozen=True)
+class Change:
+    """What differs since the last change that was handed out. It is false if nothing does."""
+
+    assignment: dict[LandmarkId, int]  # New and reassigned landmarks only.
+    removed: list[LandmarkId]
+    moved: list[LandmarkId]  # Known before, and now at another position.
+
+    def __bool__(self) -> bool:
+        return bool(self.assignment or self.removed or self.moved)
+
+
+class Clusters(NamedTuple):
+    """A row for each cluster, by rising id."""
+
+    ids: Array
+    sizes: Array
+    centres: Array  # (clusters, 3)
+    radii: Array
+
+
+class Layout(NamedTuple):
+    """A clustered map as plain arrays, with a row for each landmark."""
+
+    positions: Array  # (n, 3)
+    cluster_ids: Array  # (n,)
+    routes: Array  # (routes, 2) rows
+
+    @classmethod
+    def of(cls, graph: MapGraph, cluster_by_slot: Array) -> "Layout":
+        slots = graph.present_slots()
+        rows = np.full(len(graph.arrays.present), NONE)
+        rows[slots] = np.arange(len(slots))
+        return cls(graph.arrays.position[slots], cluster_by_slot[slots], rows[graph.route_slots()])
+
+    def cluster_sizes(self) -> Array:
+        return np.unique(self.cluster_ids, return_counts=True)[1]
+
+    def is_cut(self) -> Array:
+        """For each route, whether it joins two clusters."""
+        return self.cluster_ids[self.routes[:, 0]] != self.cluster_ids[self.routes[:, 1]]
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """A map and its clusters."""
+
+    graph: MapGraph
+    settings: Settings = field(repr=False)
+    fitness: Fitness
+    clusters: Clusters = field(repr=False)
+    cluster_by_slot: Array = field(repr=False)
+    history: tuple[float, ...] = field(default=(), repr=False)  # The fitness by generation.
+
+    @cached_property
+    def assignment(self) -> dict[LandmarkId, int]:
+        """Each landmark's cluster id."""
+        cluster_ids = self.cluster_by_slot[self.graph.present_slots()]
+        return dict(zip(self.graph, cluster_ids.tolist(), strict=True))
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout.of(self.graph, self.cluster_by_slot)
+
+    def to_networkx(self) -> "nx.Graph":
+        """A graph whose nodes carry `pos` and `cluster`; directed if a route is one-way."""
+        return to_networkx(self.graph, self.assignment)

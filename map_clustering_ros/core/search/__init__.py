@@ -1,0 +1,1 @@
+"""The compiled search: windows, the genetic operators and local search."""

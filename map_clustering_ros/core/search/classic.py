@@ -1,0 +1,52 @@
+"""The classic engine's kernel: the 1995 algorithm, on the whole map."""
+
+from map_clustering_ros.core.arrays import Array
+from map_clustering_ros.core.compiled import entry
+from map_clustering_ros.core.fitness import Objective
+from map_clustering_ros.core.map_arrays import MapArrays
+from map_clustering_ros.core.partition import Partition, mark_searched
+from map_clustering_ros.core.search.draft import commit, new_draft, read_draft, value_of
+from map_clustering_ros.core.search.operators import fittest
+from map_clustering_ros.core.search.population import (
+    evaluate,
+    express,
+    new_population,
+    next_generation,
+    restore,
+    store,
+)
+from map_clustering_ros.core.search.window import open_window
+
+
+@entry
+def evolve(
+    graph: MapArrays,
+    partition: Partition,
+    objective: Objective,
+    genes: Array,
+    slots: Array,
+    only_if_better: bool,
+    gains: Array,
+    rng: Array,
+) -> None:
+    """Run on from the last final population, and make its fittest the map's clustering.
+
+    There is a generation for each entry of `gains`, which gets its best fitness less the present.
+    """
+    window, draft = open_window(graph, partition, objective, slots), new_draft(len(slots))
+    read_draft(partition, window, draft)
+    present = value_of(window, draft)
+
+    population = new_population(genes.shape[1], len(slots))
+    restore(genes, window, population, rng)
+    evaluate(window, population, draft)
+    for generation in range(len(gains)):
+        population = next_generation(population, rng)
+        evaluate(window, population, draft)
+        gains[generation] = (population.values[fittest(population.values)] - present) / len(slots)
+    store(genes, window, population)
+
+    if gains[-1] > 1e-12 or not only_if_better:
+        express(window, population, fittest(population.values), draft)
+        commit(graph, partition, window, draft)
+    mark_searched(partition, slots)

@@ -1,0 +1,148 @@
+"""The memetic engine's kernel: the genetic algorithm with local search, one window at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from map_clustering_ros.core.arrays import NONE, Array
+from map_clustering_ros.core.compiled import allocating, entry, inner
+from map_clustering_ros.core.fitness import Objective
+from map_clustering_ros.core.map_arrays import MapArrays
+from map_clustering_ros.core.partition import Partition, mark_searched
+from map_clustering_ros.core.search.chromosome import encode
+from map_clustering_ros.core.search.draft import Draft, commit, new_draft, read_draft, value_of
+from map_clustering_ros.core.search.heirs import lineage_of
+from map_clustering_ros.core.search.local_search import (
+    Climber,
+    keep_better,
+    new_climber,
+    polish,
+    rearrange,
+    worth_of,
+)
+from map_clustering_ros.core.search.operators import fittest
+from map_clustering_ros.core.search.population import (
+    Population,
+    evaluate,
+    express,
+    new_population,
+    next_generation,
+    restore,
+    store,
+)
+from map_clustering_ros.core.search.window import Window, open_window, slots_around
+
+_LEAST_GAIN = 1e-7  # Anything less is rounding, and no reason to reassign a landmark.
+
+
+class Budget(NamedTuple):
+    """The work spent on one window. Temperatures are in fitness times landmarks."""
+
+    window_size: int
+    regroups: int
+    regroup_temperature: float
+    sweeps: int
+    sweep_temperature: float
+    generations: int
+    stability: float
+
+
+@entry
+def search_next(
+    graph: MapArrays,
+    partition: Partition,
+    objective: Objective,
+    genes: Array,
+    budget: Budget,
+    foci: Array,
+    since: int,
+    rng: Array,
+) -> tuple[int, float]:
+    """Search around the first of `foci` that was in no window after number `since`.
+
+    Returns how many foci that has dealt with, and the gain in fitness.
+    """
+    landmarks, totals = partition.landmarks, partition.totals[0]
+    done, gain = _skip(landmarks, foci, since), 0.0
+    if done < len(foci):
+        slots = slots_around(graph, partition, foci[done], budget.window_size, rng)
+        clusters = totals.census_clusters
+        gain = _search(graph, partition, objective, genes, budget, slots, rng) / totals.landmarks
+        # Where the number of clusters was far off, it may be so still.
+        if abs(totals.census_clusters - clusters) < 2:
+            mark_searched(partition, slots)
+    return _skip(landmarks, foci, since), gain
+
+
+@inner
+def _skip(landmarks: Array, foci: Array, since: int) -> int:
+    for index in range(len(foci)):
+        if landmarks[foci[index]].leader != NONE and landmarks[foci[index]].searched_at <= since:
+            return index
+    return len(foci)
+
+
+@allocating
+def _search(
+    graph: MapArrays,
+    partition: Partition,
+    objective: Objective,
+    genes: Array,
+    budget: Budget,
+    slots: Array,
+    rng: Array,
+) -> float:
+    """Improve the present clustering, the elite, and let the population try to beat it."""
+    window, elite = open_window(graph, partition, objective, slots), new_draft(len(slots))
+    read_draft(partition, window, elite)
+    climber = new_climber(len(slots), lineage_of(partition, slots), budget.stability)
+    before, start = value_of(window, elite), worth_of(window, elite, climber)
+
+    # Only a hub's cluster outgrows a window, and little can be done for that one.
+    ordinary = len(slots) <= budget.window_size
+    steps = budget.regroups if ordinary else 1
+    best = rearrange(window, elite, start, climber, steps, budget.regroup_temperature, rng)
+    worth = polish(window, climber.current, climber, budget.sweep_temperature, budget.sweeps, rng)
+    best = keep_better(climber.current, worth, elite, best)
+
+    if ordinary and budget.generations > 0:
+        population = new_population(genes.shape[1], len(slots))
+        restore(genes, window, population, rng)
+        for _ in range(budget.generations):
+            best = _challenge(window, population, elite, best, climber, budget, rng)
+            population = next_generation(population, rng)
+            _enter(window, elite, population, 1)  # In place of the second copy of the fittest.
+        store(genes, window, population)
+
+    if best <= start + _LEAST_GAIN:
+        return 0.0
+    commit(graph, partition, window, elite)
+    return value_of(window, elite) - before
+
+
+@inner
+def _challenge(
+    window: Window,
+    population: Population,
+    elite: Draft,
+    best: float,
+    climber: Climber,
+    budget: Budget,
+    rng: Array,
+) -> float:
+    """Rate the population, and give its fittest local search against the elite."""
+    child = climber.current
+    evaluate(window, population, child)
+    promising = fittest(population.values)
+    express(window, population, promising, child)
+    worth = polish(window, child, climber, budget.sweep_temperature, budget.sweeps * 2 // 3, rng)
+    _enter(window, child, population, promising)
+    population.values[promising] = value_of(window, child)
+    return keep_better(child, worth, elite, best)
+
+
+@inner
+def _enter(window: Window, draft: Draft, population: Population, individual: int) -> None:
+    order = population.orders[individual]
+    population.separators[individual] = encode(window, draft, order, population.scratch[0])
+    population.values[individual] = np.nan

@@ -1,0 +1,93 @@
+"""All that a clusterer remembers, and the steps on it that both engines share."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from map_clustering_ros.core.arrays import Array, enlarged
+from map_clustering_ros.core.fitness import Objective
+from map_clustering_ros.core.graph import MapGraph
+from map_clustering_ros.core.map_arrays import MapArrays
+from map_clustering_ros.core.partition import Partition, components, fit_box
+from map_clustering_ros.core.results import Clustering, Clusters, Fitness
+from map_clustering_ros.core.search.chance import seeded
+from map_clustering_ros.core.search.heirs import publish
+from map_clustering_ros.core.search.impose import impose
+from map_clustering_ros.core.search.repair import repair
+from map_clustering_ros.core.settings import Settings
+
+
+class State:
+    def __init__(self, graph: MapGraph, settings: Settings) -> None:
+        self.graph, self.settings = graph, settings
+        self.objective = Objective.of(settings)
+        self.partition = Partition.empty()
+        self.genes = np.zeros((0, settings.population_size), np.float32)  # (slots, individuals)
+        self.rng = seeded(settings.seed)
+        self._keep_up_with_graph()
+
+    @property
+    def arrays(self) -> tuple[MapArrays, Partition, Objective]:
+        """The first arguments of most kernels."""
+        return self.graph.arrays, self.partition, self.objective
+
+    @property
+    def cluster_ids(self) -> Array:
+        """By slot, as of the last `publish`; NONE where there is no landmark."""
+        return self.partition.landmarks["published_id"]
+
+    @property
+    def landmark_count(self) -> int:
+        """As of the last `repair`."""
+        return int(self.partition.totals["landmarks"][0])
+
+    def repair(self, reshaped: Collection[int] | Array, moved: Collection[int] = ()) -> Array:
+        """Restore the guarantees after edits at these slots, and return where to search."""
+        self._keep_up_with_graph()
+        return repair(*self.arrays, _newest_first(reshaped), _newest_first(moved), self.rng)
+
+    def impose(self, slots: Array, labels: Array) -> None:
+        """Start from a given clustering: `labels` numbers the cluster of each slot, from 0 up."""
+        impose(*self.arrays, slots, labels)
+
+    def publish(self) -> Array:
+        """Give each cluster its id, and return the slots where that changed."""
+        return publish(self.partition)
+
+    def tighten_box(self) -> None:
+        fit_box(self.graph.arrays, self.partition.box)
+        self.partition.totals["box_edits"] = 0
+
+    def fitness(self) -> Fitness:
+        box = self.partition.box
+        if self.partition.totals["box_edits"][0]:
+            box = box.copy()  # Asking must not change what the search does next.
+            fit_box(self.graph.arrays, box)
+        values = components(self.partition, self.objective, box)
+        return Fitness(float(np.dot(values, self.objective[3:])), *values)
+
+    def clusters(self) -> Clusters:
+        leaders = np.flatnonzero(self.partition.clusters["size"])
+        leaders = leaders[np.argsort(self.cluster_ids[leaders])]
+        rows = self.partition.clusters[leaders]
+        centres = np.column_stack((rows["x"], rows["y"], rows["z"]))
+        return Clusters(self.cluster_ids[leaders], rows["size"], centres, rows["radius"])
+
+    def clustering(self, graph: MapGraph, history: tuple[float, ...] = ()) -> Clustering:
+        """The published clusters, on a copy of the map that will not change."""
+        cluster_by_slot = self.cluster_ids.copy()
+        return Clustering(
+            graph, self.settings, self.fitness(), self.clusters(), cluster_by_slot, history
+        )
+
+    def _keep_up_with_graph(self) -> None:
+        slots = len(self.graph.arrays.present)
+        if slots > len(self.genes):
+            self.partition = self.partition.with_slots(slots)
+            self.genes = enlarged(self.genes, slots)
+
+
+def _newest_first(slots: Collection[int] | Array) -> Array:
+    if isinstance(slots, np.ndarray):
+        return slots[::-1].copy()
+    return np.array(sorted(slots, reverse=True), np.int64)

@@ -1,0 +1,112 @@
+"""The project's own format. A result is a map with more keys, so it can be read as either."""
+
+import json
+import reprlib
+from dataclasses import asdict
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from map_clustering_ros.core.arrays import Array
+from map_clustering_ros.core.errors import MapError
+from map_clustering_ros.core.graph import MapGraph, Route
+from map_clustering_ros.core.results import Clustering
+from map_clustering_ros.core.values import checked_cost, checked_positions
+from map_clustering_ros.formats.tables import assemble, file_id, file_ids, names_of
+
+VERSION = 1
+
+
+def load(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except json.JSONDecodeError as error:
+        raise MapError(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
+    except RecursionError:
+        raise MapError("the JSON is nested too deeply") from None
+
+
+def read(path: Path) -> MapGraph:
+    document = load(path)
+    if not isinstance(document, dict) or "landmarks" not in document or "routes" not in document:
+        raise MapError('a map is an object with the keys "landmarks" and "routes"')
+    if document.get("version", VERSION) not in range(VERSION + 1):
+        raise MapError(f"its format is version {document['version']}; this release reads {VERSION}")
+    landmarks = _rows(document, "landmarks", {3, 4}, "[id, x, y] or [id, x, y, z]")
+    routes = _rows(document, "routes", {2, 3}, "[id, id] or [id, id, {options}]")
+
+    ids = file_ids([row[0] for row in landmarks], "landmarks[{}]".format)
+    positions = checked_positions(ids, [row[1:] for row in landmarks])
+    one_way = costs = None
+    if 3 in set(map(len, routes)):
+        one_way, costs = _options(routes)
+        routes = [row[:2] for row in routes]
+    ends = file_ids(list(chain.from_iterable(routes)), lambda index: f"routes[{index // 2}]")
+    return assemble(ids, positions, ends, "routes[{}]".format, one_way, costs)
+
+
+def _rows(document: dict[str, Any], key: str, lengths: set[int], shape: str) -> list[list[Any]]:
+    rows = document[key]
+    if not isinstance(rows, list):
+        raise MapError(f'"{key}" must be a list of {shape}')
+    if not (set(map(type, rows)) <= {list} and set(map(len, rows)) <= lengths):
+        for index, row in enumerate(rows):
+            if not isinstance(row, list) or len(row) not in lengths:
+                raise MapError(f"{key}[{index}] must be {shape}, not {reprlib.repr(row)}")
+    return rows
+
+
+def _options(routes: list[list[Any]]) -> tuple[Array, Array]:
+    one_way, costs = np.zeros(len(routes), bool), np.full(len(routes), np.nan)
+    for index, (start, end, *rest) in enumerate(routes):
+        for options in rest:
+            is_known = isinstance(options, dict) and options.keys() <= {"one_way", "cost"}
+            if not is_known or options.get("one_way", False) not in (True, False):
+                raise MapError(
+                    f'routes[{index}]: options look like {{"one_way": true, "cost": 2.5}}, '
+                    f"not {reprlib.repr(options)}"
+                )
+            one_way[index] = options.get("one_way", False)
+            costs[index] = checked_cost(start, end, options.get("cost"))
+    return one_way, costs
+
+
+def read_assignment(path: Path) -> dict[str, str]:
+    document = load(path)
+    assignment = document.get("assignment", document) if isinstance(document, dict) else None
+    if not isinstance(assignment, dict) or "landmarks" in assignment:
+        raise MapError('a result has the key "assignment", an object from landmark id to cluster')
+    for landmark, cluster in assignment.items():
+        if not isinstance(cluster, int | float | str):
+            raise MapError(f"landmark {landmark} needs a cluster, not {reprlib.repr(cluster)}")
+    return {landmark: str(file_id(cluster)) for landmark, cluster in assignment.items()}
+
+
+def write(result: Clustering, path: Path) -> None:
+    names = names_of(result.graph)
+    positions = result.layout.positions.tolist()
+    clusters = zip(*(column.tolist() for column in result.clusters), strict=True)
+    document = {
+        "version": VERSION,
+        "fitness": asdict(result.fitness),
+        "settings": asdict(result.settings),
+        "clusters": [
+            dict(zip(("id", "size", "centre", "radius"), row, strict=True)) for row in clusters
+        ],
+        "assignment": {names[landmark]: cluster for landmark, cluster in result.assignment.items()},
+        "landmarks": [[name, *at] for name, at in zip(names.values(), positions, strict=True)],
+        "routes": [
+            [names[r.start], names[r.end], *_written_options(r)] for r in result.graph.routes()
+        ],
+    }
+    lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in document.items())
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+
+def _written_options(route: Route) -> list[dict[str, Any]]:
+    options: dict[str, Any] = {"one_way": True} if route.one_way else {}
+    if route.cost is not None:
+        options["cost"] = route.cost
+    return [options] if options else []

@@ -1,0 +1,1 @@
+"""Generated maps, and discovering a map as a robot would."""

@@ -1,0 +1,58 @@
+"""Discovering a finished map landmark by landmark."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from map_clustering_ros.core.graph import MapGraph, Route
+from map_clustering_ros.core.values import LandmarkId, Position
+
+if TYPE_CHECKING:
+    from map_clustering_ros.core.clusterer import MapClusterer
+
+
+class Arrival(NamedTuple):
+    landmark: LandmarkId
+    position: Position
+    routes: list[Route]  # To landmarks that came earlier.
+
+
+def arrivals(graph: MapGraph) -> list[Arrival]:
+    """The landmarks in the map's own order."""
+    steps = {landmark: Arrival(landmark, graph.position(landmark), []) for landmark in graph}
+    for route in graph.routes():
+        steps[max(route.start, route.end, key=graph.slots.__getitem__)].routes.append(route)
+    return list(steps.values())
+
+
+@dataclass
+class Replay:
+    """Feeds arrivals to a clusterer, and measures each step: the edits and their `update`."""
+
+    live: "MapClusterer"
+    seconds: list[float] = field(default_factory=list)
+    reassigned: int = 0
+
+    def run(self, steps: list[Arrival]) -> Iterator[float]:
+        """Yields the share that is done, after each step."""
+        for done, (landmark, position, routes) in enumerate(steps, 1):
+            start = time.perf_counter()
+            self.live.add_landmark(landmark, position)
+            for route in routes:
+                self.live.add_route(*route)
+            change = self.live.update()
+            self.seconds.append(time.perf_counter() - start)
+            self.reassigned += len(change.assignment) - 1
+            yield done / len(steps)
+
+    @property
+    def reassigned_per_arrival(self) -> float:
+        return self.reassigned / max(len(self.seconds), 1)
+
+
+def latency_summary(seconds: list[float]) -> str:
+    median, high, longest = 1000 * np.percentile(seconds or [0], (50, 99, 100))
+    return f"median {median:.2f} ms, 99th percentile {high:.2f} ms, longest {longest:.1f} ms"
