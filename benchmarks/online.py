@@ -1,0 +1,101 @@
+"""Replay maps landmark by landmark, beside METIS run on the finished map."""
+
+import numpy as np
+from peers import (
+    Case,
+    cases,
+    mended,
+    metis,
+    parser_of,
+    print_header,
+    print_row,
+    print_target,
+    print_target_header,
+)
+
+from map_clustering_ros import MapClusterer, MapGraph, cluster
+from map_clustering_ros.core.clusterer import warm_up
+from map_clustering_ros.simulation.discovery import Replay, arrivals
+from map_clustering_ros.simulation.maps import town
+
+SPEED_UPS = {"intel": 20, "city10000": 200, "osm_andorra": 1000}
+
+
+def replayed(graph: MapGraph, **settings: object) -> Replay:
+    replay = Replay(MapClusterer(**settings))
+    for _ in replay.run(arrivals(graph)):
+        pass
+    return replay
+
+
+def growth() -> float:
+    """The median of the last 1,000 steps of a town of 100,000, over that of a town of 2,000."""
+    small, large = (np.median(replayed(town(size)).seconds[-1000:]) for size in (2000, 100_000))
+    return float(large / small)
+
+
+def warm_start_gain(seeds: int) -> float:
+    """The classic engine at 20 generations per arrival, less a cold run of 200."""
+    gains = []
+    for seed in range(seeds):
+        for graph in (town(200, seed), town(300, seed)):
+            warm = replayed(graph, engine="classic", seed=seed).live.fitness()
+            gains.append(warm.total - cluster(graph, engine="classic", seed=seed).fitness.total)
+    return float(np.mean(gains))
+
+
+def measure(
+    case: Case, seeds: int, targets: list[tuple[str, float, float, bool]]
+) -> tuple[float, float]:
+    seeds = seeds if len(case.graph) < 50_000 else 1
+    runs = [
+        replayed(case.graph, cluster_size=case.cluster_size, seed=seed) for seed in range(seeds)
+    ]
+    labels, peer_seconds = metis(case)
+    median, high = np.percentile([run.seconds for run in runs], (50, 99))
+    fitness = np.mean([run.live.fitness().total for run in runs])
+    reassigned = np.mean([run.reassigned_per_arrival for run in runs])
+    print_row(
+        case.name,
+        f"{len(case.graph):,}",
+        *(f"{1000 * seconds:.2f}" for seconds in (median, high, peer_seconds)),
+        f"{fitness:.4f}",
+        f"{case.fitness(mended(case, labels)):.4f}",
+        f"{case.lead(fitness):.2f}",
+        f"{reassigned:.2f}",
+    )
+    if wanted := SPEED_UPS.get(case.name):
+        targets.append((f"{case.name}: METIS over median", peer_seconds / median, wanted, True))
+        targets.append((f"{case.name}: METIS over 99th", peer_seconds / high, wanted / 10, True))
+    return case.lead(fitness), reassigned
+
+
+def main() -> None:
+    options = parser_of(__doc__).parse_args()
+    warm_up()
+    columns = "Map", "Landmarks", "Median ms", "99th ms", "METIS ms", "Fitness", "METIS's", "Lead"
+    print_header("On-line", *columns, "Reassigned")
+    targets: list[tuple[str, float, float, bool]] = []
+    leads, reassigned = np.array(
+        [measure(case, options.seeds, targets) for case in cases(options)]
+    ).T
+    if len(leads := leads[~np.isnan(leads)]):
+        targets += [("least lead", leads.min(), 0, True), ("mean lead", leads.mean(), 0.5, True)]
+    targets.append(("reassigned per arrival, mean", reassigned.mean(), 1.5, False))
+    if not options.only:
+        targets.append(("median step at 100,000 over 2,000", growth(), 1.5, False))
+        targets.append(
+            (
+                "classic: warm less cold fitness, x 1000",
+                1000 * warm_start_gain(options.seeds),
+                0,
+                True,
+            )
+        )
+    print_target_header("On-line targets")
+    for target in targets:
+        print_target(*target)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,141 @@
+"""The maps to measure on, and the peers to measure against."""
+
+import argparse
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pymetis
+from scipy.sparse import coo_matrix, csr_matrix
+
+from map_clustering_ros import MapGraph, read_map, score
+from map_clustering_ros.core.arrays import Array
+from map_clustering_ros.core.figures import pieces_of
+from map_clustering_ros.core.results import Layout
+from map_clustering_ros.simulation.maps import town
+
+# For public maps: the cluster size, the best peer's fitness and the best fitness known.
+REFERENCES = {
+    "nav2_warehouse": (12, 0.8638, 0.8861),
+    "rmf_airport_terminal": (20, 0.8265, 0.8400),
+    "lcas_riseholme": (20, 0.8783, 0.9046),
+    "intel": (30, 0.8770, 0.8892),
+    "parking_garage": (30, 0.9299, 0.9328),
+    "osmnx_westminster": (30, 0.8607, 0.8748),
+    "manhattan3500": (30, 0.9082, 0.9169),
+    "kitti_00": (30, 0.8906, 0.8940),
+    "osm_campo_grande": (30, 0.8817, 0.9007),
+    "city10000": (30, 0.9086, 0.9144),
+    "osm_andorra": (30, 0.8264, 0.8379),
+}
+
+
+class Case(NamedTuple):
+    name: str
+    graph: MapGraph
+
+    @property
+    def cluster_size(self) -> int:
+        return REFERENCES[self.name][0] if self.name in REFERENCES else 30
+
+    @property
+    def parts(self) -> int:
+        return max(round(len(self.graph) / self.cluster_size), 1)
+
+    def lead(self, fitness: float) -> float:
+        """0 ties the best peer and 1 the best known. NaN on a map without such figures."""
+        _, peer, best = REFERENCES.get(self.name, (0, np.nan, np.nan))
+        return (fitness - peer) / (best - peer)
+
+    def layout(self, labels: Array | None = None) -> Layout:
+        return Layout.of(self.graph, np.zeros(len(self.graph), int) if labels is None else labels)
+
+    def fitness(self, labels: Array, **settings: object) -> float:
+        assignment = dict(zip(self.graph, labels.tolist(), strict=True))
+        return score(self.graph, assignment, cluster_size=self.cluster_size, **settings).total
+
+    def adjacency(self) -> csr_matrix:
+        routes, size = self.layout().routes, len(self.graph)
+        arcs = np.concatenate((routes, routes[:, ::-1]))
+        return coo_matrix((np.ones(len(arcs), int), arcs.T), shape=(size, size)).tocsr()
+
+
+def parser_of(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--maps", type=Path, help="a folder of maps; without it, generated towns")
+    parser.add_argument("--only", nargs="*", default=[], help="only the maps with these names")
+    parser.add_argument("--seeds", type=int, default=3)
+    return parser
+
+
+def cases(options: argparse.Namespace) -> Iterator[Case]:
+    if options.maps is None:
+        yield from (Case(f"town_{size}", town(size)) for size in (200, 2000, 10_000))
+        return
+    for path in sorted(options.maps.glob("*.*"), key=lambda path: path.stat().st_size):
+        if path.stem in options.only or not options.only:
+            yield Case(path.stem, read_map(path))
+
+
+def timed(call: Callable[[], object], repeats: int = 3) -> float:
+    """The median time of a call, in seconds."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        seconds.append(time.perf_counter() - start)
+    return float(np.median(seconds))
+
+
+def metis(case: Case, tolerance: int = 100) -> tuple[Array, float]:
+    """METIS's partition, and the time of its call alone."""
+    matrix, results = case.adjacency(), []
+    adjacency = pymetis.CSRAdjacency(
+        matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
+    )
+    is_connected = pieces_of(case.layout()).max() == 0
+    options = pymetis.Options(contig=int(is_connected), ufactor=tolerance)
+    seconds = timed(
+        lambda: results.append(
+            pymetis.part_graph(case.parts, adjacency, recursive=False, options=options)
+        )
+    )
+    return np.array(results[0][1]), seconds
+
+
+def mended(case: Case, labels: Array) -> Array:
+    """A peer's partition, with each stray piece of a cluster given to a neighbour."""
+    layout = case.layout(labels)
+    pieces = pieces_of(layout)
+    sizes, owners = np.bincount(pieces), np.zeros(pieces.max() + 1, int)
+    owners[pieces] = labels
+    largest = np.zeros(labels.max() + 1, int)
+    by_size = np.argsort(sizes)
+    largest[owners[by_size]] = by_size
+    settled = largest[owners] == np.arange(len(sizes))
+    arcs = pieces[np.concatenate((layout.routes, layout.routes[:, ::-1]))]
+    while len(offers := arcs[~settled[arcs[:, 0]] & settled[arcs[:, 1]]]):
+        owners[offers[:, 0]], settled[offers[:, 0]] = owners[offers[:, 1]], True
+    return np.where(settled, owners, len(largest) + np.arange(len(sizes)))[pieces]
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(title: str, *cells: str) -> None:
+    print(f"\n### {title}\n")
+    print_row(*cells)
+    print_row("---", *["--:"] * (len(cells) - 1))
+
+
+def print_target(name: str, measured: float, target: float, at_least: bool) -> None:
+    is_met = measured >= target if at_least else measured <= target
+    bound = "at least" if at_least else "at most"
+    print_row(name, f"{measured:,.2f}", f"{bound} {target:,g}", "met" if is_met else "**missed**")
+
+
+def print_target_header(title: str) -> None:
+    print_header(title, "Target", "Measured", "Wanted", "")

@@ -1,0 +1,5 @@
+import sys
+
+from map_clustering_ros.cli import main
+
+sys.exit(main())

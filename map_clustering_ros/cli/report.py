@@ -1,0 +1,39 @@
+"""What the commands print and write."""
+
+import argparse
+import sys
+from dataclasses import asdict
+
+from map_clustering_ros.core.compiled import is_cached
+from map_clustering_ros.core.results import Clustering, Fitness, Layout
+from map_clustering_ros.formats import write_map
+
+
+def announce_compilation() -> None:
+    if not is_cached():
+        print("Compiling the search. This takes about half a minute, once.", file=sys.stderr)
+
+
+def print_row(name: str, value: object) -> None:
+    print(f"{name:<22}{value}")
+
+
+def print_clustering(layout: Layout, fitness: Fitness) -> None:
+    print_row("landmarks", f"{len(layout.positions):,}")
+    print_row("routes", f"{len(layout.routes):,}, of which {layout.is_cut().sum():,} are cut")
+    sizes = layout.cluster_sizes()
+    span = f", of {sizes.min():,} to {sizes.max():,} landmarks" if len(sizes) else ""
+    print_row("clusters", f"{len(sizes):,}{span}")
+    for name, value in asdict(fitness).items():
+        print_row("fitness" if name == "total" else f"  {name}", f"{value:.4f}")
+
+
+def write_outputs(result: Clustering, options: argparse.Namespace) -> None:
+    if options.output:
+        write_map(result, options.output)
+        print_row("wrote", options.output)
+    if options.plot:
+        from map_clustering_ros.plotting.pictures import plot
+
+        plot(result, options.plot)
+        print_row("drew", options.plot)

@@ -1,0 +1,35 @@
+"""Rate a clustering from anywhere, and name its disconnected clusters."""
+
+import argparse
+
+from map_clustering_ros.cli.options import settings_of
+
+SETTINGS = ("cluster_size", "max_radius", "radius_fraction", "weights")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("map", metavar="MAP")
+    parser.add_argument(
+        "result", metavar="RESULT", help="a file that gives each landmark a cluster"
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    from map_clustering_ros.cli.report import print_clustering, print_row
+    from map_clustering_ros.core.figures import figures_of
+    from map_clustering_ros.core.whole_map import layout_of, score
+    from map_clustering_ros.formats import read_assignment, read_map
+    from map_clustering_ros.formats.files import naming
+
+    settings, graph = settings_of(options), read_map(options.map)
+    assignment = read_assignment(options.result, graph)
+    with naming(options.result):
+        layout, names = layout_of(graph, assignment)
+    print_clustering(layout, score(graph, assignment, **settings))
+    figures = figures_of(layout)
+    print_row("spread of sizes", f"{figures.size_spread:.1%}")
+    print_row("distance to centre", f"{figures.rms_distance:.2f} m root mean square")
+    print_row("largest radius", f"{figures.largest_radius:.2f} m")
+    disconnected = ", ".join(str(names[number]) for number in figures.disconnected)
+    print_row("disconnected clusters", disconnected or "none")
+    return 0

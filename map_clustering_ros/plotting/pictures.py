@@ -1,0 +1,88 @@
+"""Pictures of a clustering, and of its fitness by generation."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.figure import Figure
+
+from map_clustering_ros.core.arrays import Array
+from map_clustering_ros.core.results import Clustering, Layout
+from map_clustering_ros.formats.files import replacing
+from map_clustering_ros.plotting.colours import Colours
+from map_clustering_ros.plotting.outlines import Outlines, spacing_of
+
+_WIDTH = 9.0  # Inches.
+
+
+def plot(result: Clustering, path: str | os.PathLike[str]) -> None:
+    """Draw the clusters with their outlines, and under them the fitness by generation, if any."""
+    figure, axes = map_figure(result.layout, extra_height=2.0 if result.history else 0.0)
+    draw_clusters(axes[0], result.layout, Colours(), Outlines())
+    axes[0].set_title(title_of(result.layout, result.fitness.total))
+    if result.history:
+        _draw_history(axes[1], result.history)
+    save(figure, path)
+
+
+def title_of(layout: Layout, fitness: float) -> str:
+    clusters = len(layout.cluster_sizes())
+    return f"{len(layout.positions):,} landmarks in {clusters:,} clusters, fitness {fitness:.4f}"
+
+
+def map_figure(layout: Layout, extra_height: float = 0.0) -> tuple[Figure, list[Axes]]:
+    """A figure in the map's proportions, with a strip below the map if `extra_height` is given."""
+    width, height = np.ptp(layout.positions[:, :2], axis=0) if len(layout.positions) else (0, 0)
+    proportion = np.clip(height / width if width else 1.0, 0.3, 1.1)
+    heights = [_WIDTH * proportion + 0.5] + ([extra_height] if extra_height else [])
+    figure = Figure((_WIDTH, sum(heights)), constrained_layout=True)
+    axes = figure.subplots(len(heights), squeeze=False, gridspec_kw={"height_ratios": heights})
+    return figure, list(axes[:, 0])
+
+
+def save(figure: Figure, path: str | os.PathLike[str]) -> None:
+    with replacing(path) as temporary:
+        figure.savefig(temporary, dpi=140)
+
+
+def draw_clusters(axes: Axes, layout: Layout, colours: Colours, outlines: Outlines) -> None:
+    """The map from above, each cluster in its colour and cut routes in grey."""
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.set(xlabel="x (m)", ylabel="y (m)")
+    if len(layout.positions) == 0:
+        return
+    colours.follow(layout)
+    rgb, flat, is_cut = (
+        colours.rgb(layout.cluster_ids) / 255,
+        layout.positions[:, :2],
+        layout.is_cut(),
+    )
+    spacing = spacing_of(layout)
+    dot = float(
+        np.clip(0.3 * 72 * _WIDTH * spacing / max(np.ptp(flat, axis=0).max(), spacing), 0.5, 6)
+    )
+
+    rings = [(id_, ring[:, :2]) for id_, rings in outlines.follow(layout).items() for ring in rings]
+    edges = colours.rgb(np.array([cluster for cluster, _ in rings], int)) / 255
+    faces = np.column_stack((edges, np.full(len(edges), 0.2)))
+    shapes = [ring for _, ring in rings]
+    axes.add_collection(
+        PolyCollection(shapes, facecolors=faces, edgecolors=edges, linewidths=dot / 5)
+    )
+    _draw_routes(axes, flat[layout.routes[is_cut]], "0.55", dot / 5)
+    inside = layout.routes[~is_cut]
+    _draw_routes(axes, flat[inside], rgb[inside[:, 0]], dot / 3)
+    axes.scatter(flat[:, 0], flat[:, 1], s=dot**2, c=rgb, linewidths=0, zorder=3)
+
+
+def _draw_routes(axes: Axes, segments: Array, colours: "Array | str", width: float) -> None:
+    axes.add_collection(LineCollection(list(segments), colors=colours, linewidths=width))
+
+
+def _draw_history(axes: Axes, history: Sequence[float]) -> None:
+    axes.plot(range(1, len(history) + 1), history, marker="." if len(history) < 30 else None)
+    axes.set(xlabel="generation", ylabel="best fitness")
+    axes.ticklabel_format(axis="y", useOffset=False)
+    axes.grid(alpha=0.3)
