@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,6 +46,8 @@ class MapGraph:
         self.ids: list[LandmarkId] = []  # By slot.
         self.slots: dict[LandmarkId, int] = {}
         self.route_count = 0  # Routes with both ends on the map, a pair of landmarks counting once.
+        # What the map's file held, for writing it back. Copies share it, so it never changes.
+        self.source: object = None
         self._landmark_count = 0
         self._routes: dict[int, int] = {}  # By `_pair` of slots.
         self._free_slots: list[int] = []
@@ -127,6 +129,16 @@ class MapGraph:
             setattr(twin, name, getattr(self, name).copy())
         twin.arrays = MapArrays(*(array.copy() for array in self.arrays))
         twin._edits = Edits(self._edits.reshaped.copy(), self._edits.moved.copy())
+        return twin
+
+    def renamed(self, names: Mapping[LandmarkId, LandmarkId]) -> "MapGraph":
+        """A copy with the same slots and source, and with new ids for the landmarks in `names`."""
+        twin = self.copy()
+        twin.ids = [names.get(landmark, landmark) for landmark in self.ids]
+        twin.slots = {}
+        for slot in self.slots.values():
+            if twin.slots.setdefault(twin.ids[slot], slot) != slot:
+                raise MapError(f"two landmarks would have the id {twin.ids[slot]!r}")
         return twin
 
     def add_landmark(self, landmark: LandmarkId, position: Sequence[float] | Array) -> None:

@@ -1,0 +1,25 @@
+"""Numbers for landmarks whose ids do not fit where they must go."""
+
+from collections.abc import Collection, Iterable
+from itertools import count
+
+from map_clustering_ros.core.graph import MapGraph
+from map_clustering_ros.core.values import LandmarkId
+
+MESSAGE_IDS = range(-(2**31), 2**31)
+
+
+def numbered_for_messages(graph: MapGraph) -> dict[LandmarkId, int]:
+    """A 32-bit number for every id. Ids that fit stay, and the others get unused negative ones."""
+    return numbered(graph.slots, MESSAGE_IDS, count(-1, -1))
+
+
+def numbered(
+    ids: Collection[LandmarkId], fitting: range, spare: Iterable[int]
+) -> dict[LandmarkId, int]:
+    """Ids within `fitting` stay, and the others take in turn the `spare` numbers that are free."""
+    kept: dict[LandmarkId, int] = {
+        each: each for each in ids if isinstance(each, int) and each in fitting
+    }
+    free = (number for number in spare if number not in kept)
+    return {each: kept[each] if each in kept else next(free) for each in ids}
