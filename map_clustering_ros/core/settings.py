@@ -22,12 +22,17 @@ class Rule:
     low: float = 0
     high: float = math.inf
     choices: tuple[str, ...] = ()
+    fixed: bool = False  # A node takes it at its start only.
 
     def checked(self, name: str, value: Any) -> Any:
         """The value in the setting's own type."""
         if isinstance(self.default, tuple):
             is_list = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
             values = tuple(value) if is_list else ()
+            if not self.default:
+                if not is_list or not all(isinstance(each, str) for each in values):
+                    raise SettingsError(f"{name} must be a list of names, not {value!r}")
+                return values
             if len(values) != len(self.default):
                 raise SettingsError(f"{name} must be {len(self.default)} numbers, not {value!r}")
             return tuple(self._number(f"each of {name}", each, float) for each in values)

@@ -1,0 +1,12 @@
+"""The qualities of service of this package's topics."""
+
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+_DEEP = 5_000_000  # Not keep-all, which blocks a publisher behind a stalled subscriber.
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+STREAM = QoSProfile(depth=_DEEP)
+HISTORY = QoSProfile(depth=_DEEP, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+LOSSY_STREAM = QoSProfile(depth=_DEEP, reliability=ReliabilityPolicy.BEST_EFFORT)
+UPDATES = QoSProfile(depth=10_000)
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)

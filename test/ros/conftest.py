@@ -1,0 +1,31 @@
+import itertools
+import os
+
+import pytest
+import rclpy
+from harness import Stage
+
+from map_clustering_ros.core.clusterer import warm_up
+
+_numbers = itertools.count()
+
+
+@pytest.fixture(scope="session")
+def ros(tmp_path_factory):
+    os.environ.update(
+        ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
+        ROS_LOCALHOST_ONLY="1" if os.environ.get("ROS_DISTRO") == "humble" else "",
+        ROS_DOMAIN_ID=str(1 + os.getpid() % 100),
+        ROS_HOME=str(tmp_path_factory.mktemp("ros_home")),
+    )
+    warm_up()
+    rclpy.init()
+    yield
+    rclpy.shutdown()
+
+
+@pytest.fixture
+def stage(ros, tmp_path):
+    stage = Stage(tmp_path, f"/test_{os.getpid()}_{next(_numbers)}")
+    yield stage
+    stage.close()
