@@ -32,7 +32,8 @@ class Parameters(Generic[Group]):
     ) -> None:
         rules, given = defaults.rules(), {}
         self.misspelt: list[str] = []
-        for name, parameter in node.get_parameters_by_prefix("").items():
+        overrides: dict[str, Any] = node.get_parameters_by_prefix("")
+        for name, parameter in overrides.items():
             if name.startswith(_BUILT_IN):
                 continue
             node.undeclare_parameter(name)
