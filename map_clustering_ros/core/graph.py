@@ -31,6 +31,13 @@ class Route(NamedTuple):
     cost: float | None = None
 
 
+class Source(NamedTuple):
+    """The file that a map was read from, which holds more than the map does."""
+
+    extension: str
+    content: bytes
+
+
 class Edits(NamedTuple):
     """The slots that changed."""
 
@@ -46,8 +53,7 @@ class MapGraph:
         self.ids: list[LandmarkId] = []  # By slot.
         self.slots: dict[LandmarkId, int] = {}
         self.route_count = 0  # Routes with both ends on the map, a pair of landmarks counting once.
-        # What the map's file held, for writing it back. Copies share it, so it never changes.
-        self.source: object = None
+        self.source: Source | None = None  # Lets a writer keep what else the file held.
         self._landmark_count = 0
         self._routes: dict[int, int] = {}  # By `_pair` of slots.
         self._free_slots: list[int] = []

@@ -44,14 +44,16 @@ def checked_position(landmark: object, position: Any) -> Position:
     raise MapError(f"landmark {landmark!r} needs {need}, not {reprlib.repr(position)}")
 
 
-def checked_positions(ids: Sequence[object], positions: Sequence[Any]) -> Array:
+def checked_positions(ids: Sequence[object], positions: Sequence[Any] | Array) -> Array:
     """Many positions at once, as (n, 3) floats."""
     with suppress(ValueError, OverflowError), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Old numpy warns of ragged lists, where new numpy raises.
         table = np.array(positions)
         is_regular = table.dtype.kind in "iuf" and table.shape[1:] in ((2,), (3,))
         if is_regular and np.abs(table).max() <= MAX_COORDINATE:
-            return np.pad(table.astype(float), ((0, 0), (0, 3 - table.shape[1])))
+            padded = np.zeros((len(table), 3))
+            padded[:, : table.shape[1]] = table
+            return padded
     return np.array(list(map(checked_position, ids, positions))).reshape(-1, 3)
 
 

@@ -15,9 +15,14 @@ from map_clustering_ros.formats.files import reading, replacing
 FilePath: TypeAlias = str | os.PathLike[str]
 
 # The module for each extension. It is imported when it is needed.
-MAP_READERS = {".json": "json_map"}
-ASSIGNMENT_READERS = {".json": "json_map"}
-WRITERS = {".json": "json_map"}
+MAP_READERS = {".json": "json_map", ".geojson": "geojson", ".g2o": "g2o", ".graphml": "graphml"}
+ASSIGNMENT_READERS = {".json": "json_map", ".csv": "csv_assignment"}
+WRITERS = {
+    ".json": "json_map",
+    ".geojson": "geojson_writer",
+    ".graphml": "graphml_writer",
+    ".csv": "csv_assignment",
+}
 
 
 def read_map(path: FilePath) -> MapGraph:
@@ -35,10 +40,14 @@ def read_assignment(path: FilePath, graph: MapGraph) -> dict[LandmarkId, str]:
     return {landmarks.get(name, name): cluster for name, cluster in named.items()}
 
 
-def write_map(result: Clustering, path: FilePath) -> None:
-    """Write a clustered map. The file is replaced whole or not at all."""
+def write_map(result: Clustering, path: FilePath, frame: str | None = None) -> None:
+    """Write a clustered map. The file is replaced whole or not at all.
+
+    `frame` names the coordinate frame in a new Nav2 route graph, by default "map".
+    """
+    options = {"frame": frame} if Path(path).suffix.lower() == ".geojson" else {}
     with replacing(path) as temporary:
-        module_for(Path(path), WRITERS).write(result, temporary)
+        module_for(Path(path), WRITERS).write(result, temporary, **options)
 
 
 def module_for(path: Path, modules: dict[str, str]) -> ModuleType:

@@ -26,18 +26,24 @@ def naming(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 @contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A document is millions of containers: searching them for cycles doubles the time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+@contextmanager
 def reading(path: str | os.PathLike[str]) -> Iterator[Path]:
     with naming(path) as file:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise MapError(f"the file is larger than the limit of {MAX_FILE_BYTES >> 30} GiB")
-        # A parser makes millions of containers and no cycles: looking for those doubles its time.
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
+        with _collector_paused():
             yield file
-        finally:
-            if was_collecting:
-                gc.enable()
 
 
 @contextmanager
@@ -47,7 +53,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         file = file.resolve()
         temporary = file.with_name(f".{secrets.token_hex(4)}{file.suffix}")
         try:
-            yield temporary
+            with _collector_paused():
+                yield temporary
             with temporary.open("rb") as written:
                 os.fsync(written.fileno())
             if file.exists():

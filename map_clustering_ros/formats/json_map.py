@@ -2,8 +2,11 @@
 
 import json
 import reprlib
+import struct
+from contextlib import suppress
 from dataclasses import asdict
-from itertools import chain
+from functools import reduce
+from operator import iadd
 from pathlib import Path
 from typing import Any
 
@@ -19,43 +22,60 @@ from map_clustering_ros.formats.tables import assemble, file_id, file_ids, names
 VERSION = 1
 
 
-def load(path: Path) -> Any:
+def parsed(content: bytes) -> Any:
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(content)
     except json.JSONDecodeError as error:
         raise MapError(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
     except RecursionError:
         raise MapError("the JSON is nested too deeply") from None
+    except UnicodeError:
+        raise
+    except ValueError:
+        raise MapError("a number in the JSON has thousands of digits") from None
 
 
 def read(path: Path) -> MapGraph:
-    document = load(path)
+    document = parsed(path.read_bytes())
     if not isinstance(document, dict) or "landmarks" not in document or "routes" not in document:
         raise MapError('a map is an object with the keys "landmarks" and "routes"')
     if document.get("version", VERSION) not in range(VERSION + 1):
         raise MapError(f"its format is version {document['version']}; this release reads {VERSION}")
-    landmarks = _rows(document, "landmarks", {3, 4}, "[id, x, y] or [id, x, y, z]")
-    routes = _rows(document, "routes", {2, 3}, "[id, id] or [id, id, {options}]")
-
+    landmarks, routes = document["landmarks"], document["routes"]
+    widths = _lengths(landmarks, "landmarks", {3, 4}, "[id, x, y] or [id, x, y, z]")
     ids = file_ids([row[0] for row in landmarks], "landmarks[{}]".format)
-    positions = checked_positions(ids, [row[1:] for row in landmarks])
+    positions = checked_positions(ids, _coordinates(landmarks, widths))
     one_way = costs = None
-    if 3 in set(map(len, routes)):
+    if 3 in _lengths(routes, "routes", {2, 3}, "[id, id] or [id, id, {options}]"):
         one_way, costs = _options(routes)
         routes = [row[:2] for row in routes]
-    ends = file_ids(list(chain.from_iterable(routes)), lambda index: f"routes[{index // 2}]")
-    return assemble(ids, positions, ends, "routes[{}]".format, one_way, costs)
+    return assemble(ids, positions, _joined(routes), "routes[{}]".format, one_way, costs)
 
 
-def _rows(document: dict[str, Any], key: str, lengths: set[int], shape: str) -> list[list[Any]]:
-    rows = document[key]
+def _lengths(rows: Any, key: str, allowed: set[int], shape: str) -> set[int]:
     if not isinstance(rows, list):
         raise MapError(f'"{key}" must be a list of {shape}')
-    if not (set(map(type, rows)) <= {list} and set(map(len, rows)) <= lengths):
+    lengths = {len(row) if type(row) is list else 0 for row in rows}
+    if not lengths <= allowed:
         for index, row in enumerate(rows):
-            if not isinstance(row, list) or len(row) not in lengths:
+            if not isinstance(row, list) or len(row) not in allowed:
                 raise MapError(f"{key}[{index}] must be {shape}, not {reprlib.repr(row)}")
-    return rows
+    return lengths
+
+
+def _joined(rows: list[list[Any]]) -> list[Any]:
+    return reduce(iadd, rows, [])
+
+
+def _coordinates(landmarks: list[list[Any]], widths: set[int]) -> Array | list[list[Any]]:
+    if len(widths) == 1:
+        values = _joined(landmarks)
+        del values[:: len(landmarks[0])]
+        with suppress(struct.error, OverflowError):  # The checks then name the landmark.
+            return np.frombuffer(struct.pack(f"{len(values)}d", *values)).reshape(
+                len(landmarks), -1
+            )
+    return [row[1:] for row in landmarks]
 
 
 def _options(routes: list[list[Any]]) -> tuple[Array, Array]:
@@ -74,7 +94,7 @@ def _options(routes: list[list[Any]]) -> tuple[Array, Array]:
 
 
 def read_assignment(path: Path) -> dict[str, str]:
-    document = load(path)
+    document = parsed(path.read_bytes())
     assignment = document.get("assignment", document) if isinstance(document, dict) else None
     if not isinstance(assignment, dict) or "landmarks" in assignment:
         raise MapError('a result has the key "assignment", an object from landmark id to cluster')

@@ -1,6 +1,6 @@
 """Numbers for landmarks whose ids do not fit where they must go."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 from itertools import count
 
 from map_clustering_ros.core.graph import MapGraph
@@ -15,11 +15,13 @@ def numbered_for_messages(graph: MapGraph) -> dict[LandmarkId, int]:
 
 
 def numbered(
-    ids: Collection[LandmarkId], fitting: range, spare: Iterable[int]
+    ids: Collection[LandmarkId], fitting: range, spare: Iterable[int], taken: Container[object] = ()
 ) -> dict[LandmarkId, int]:
-    """Ids within `fitting` stay, and the others take in turn the `spare` numbers that are free."""
+    """Ids that fit and are not `taken` stay. The others get in turn the free `spare` numbers."""
     kept: dict[LandmarkId, int] = {
-        each: each for each in ids if isinstance(each, int) and each in fitting
+        each: each
+        for each in ids
+        if isinstance(each, int) and each in fitting and each not in taken
     }
-    free = (number for number in spare if number not in kept)
+    free = (number for number in spare if number not in kept and number not in taken)
     return {each: kept[each] if each in kept else next(free) for each in ids}

@@ -50,6 +50,10 @@ def test_a_file_reads_alike_however_it_was_saved(tmp_path, content):
         (CLEAN.replace('"dock"]', "7]"), r"routes\[1\]: there is no landmark 7"),
         (CLEAN.replace("[1, 2]", "[1, 2, 3]"), r"routes\[0\]: options look like"),
         (CLEAN.replace("[1, 2]", '[1, 2, {"cost": -1}]'), "cost of 0 or more"),
+        ('{"landmarks": [[0, 0, 0], [1, 1, 0]], "routes": [[0, 2]]}', "there is no landmark 2"),
+        ('{"landmarks": [[0, 0, 0], [1, 1, 0]], "routes": [[-1, 0]]}', "there is no landmark -1"),
+        ('{"landmarks": [[0, 0, 0], [1, 1, 0]], "routes": [[0, true]]}', "a landmark id must be"),
+        ('{"landmarks": [[0, 0, 0], [1, "1", 0]], "routes": []}', "landmark 1 needs a position"),
         (CLEAN.replace("{", '{"version": 2, '), "version 2"),
     ],
 )

@@ -1,0 +1,98 @@
+"""Read and write map files, beside the bare parse of each file's library."""
+
+import argparse
+import json
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import networkx as nx
+from peers import print_header, print_row, print_target, print_target_header
+
+from map_clustering_ros import MapGraph, cluster, read_map, write_map
+from map_clustering_ros.formats import MAP_READERS, WRITERS
+from map_clustering_ros.simulation.maps import town
+
+
+def cpu_time(call: Callable[[], object], budget: float = 0.3) -> float:
+    """The least CPU time of a call, over two runs or as many as fit the budget, in seconds."""
+    seconds: list[float] = []
+    while len(seconds) < 2 or sum(seconds) < budget:
+        start = time.process_time()
+        outcome = call()  # Held, so that freeing it is not timed.
+        seconds.append(time.process_time() - start)
+        del outcome
+    return min(seconds)
+
+
+def write_plain_json(graph: MapGraph, path: Path) -> None:
+    landmarks = [[landmark, *graph.position(landmark)] for landmark in graph]
+    path.write_text(json.dumps({"landmarks": landmarks, "routes": [r[:2] for r in graph.routes()]}))
+
+
+def write_g2o(graph: MapGraph, path: Path) -> None:
+    lines = ["VERTEX_SE2 {} {} {} 0".format(each, *graph.position(each)) for each in graph]
+    for start, end, *_ in graph.routes():
+        x, y, _ = (b - a for a, b in zip(graph.position(start), graph.position(end), strict=True))
+        lines.append(f"EDGE_SE2 {start} {end} {x:g} {y:g} 0 44.7214 0 0 44.7214 0 44.7214")
+    path.write_text("\n".join(lines))
+
+
+def generated(sizes: list[int], folder: Path) -> Iterator[Path]:
+    for size in sizes:
+        result = cluster(town(size), effort="quick")
+        for extension in MAP_READERS:
+            path = folder / f"town_{size}{extension}"
+            if extension == ".json":
+                write_plain_json(result.graph, path)
+            elif extension == ".g2o":
+                write_g2o(result.graph, path)
+            elif extension in WRITERS:
+                write_map(result, path)
+            else:
+                continue
+            yield path
+
+
+def bare_parse(path: Path, graph: MapGraph, folder: Path) -> float:
+    if path.suffix.lower() == ".graphml":
+        return cpu_time(lambda: nx.read_graphml(path))
+    if path.suffix.lower() == ".g2o":
+        write_plain_json(graph, path := folder / "same.json")
+    return cpu_time(lambda: json.loads(path.read_bytes()))
+
+
+def measure(path: Path, folder: Path) -> float:
+    graph = read_map(path)
+    ours, bare = cpu_time(lambda: read_map(path)), bare_parse(path, graph, folder)
+    result = cluster(graph, effort="quick")
+    extension = path.suffix.lower() if path.suffix.lower() in WRITERS else ".csv"
+    writing = cpu_time(lambda: write_map(result, folder / f"written{extension}"))
+    times = (f"{1000 * seconds:,.2f}" for seconds in (ours, bare, writing))
+    print_row(path.name, f"{len(graph):,}", *times, f"{ours / bare:.2f}")
+    return ours / bare
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--files", type=Path, help="a folder of maps; without it, generated towns")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2000, 50_000])
+    options = parser.parse_args()
+    print_header("Files", "File", "Landmarks", "Read ms", "Bare parse ms", "Write ms", "Read/bare")
+    worst: dict[str, float] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        if options.files:
+            paths = sorted(p for p in options.files.iterdir() if p.suffix.lower() in MAP_READERS)
+        else:
+            paths = list(generated(options.sizes, Path(scratch)))
+        for path in paths:
+            extension = path.suffix.lower()
+            worst[extension] = max(measure(path, Path(scratch)), worst.get(extension, 0))
+    print_target_header("File targets")
+    for extension, ratio in worst.items():
+        print_target(f"{extension}: reading over bare parse, worst", ratio, 2, False)
+
+
+if __name__ == "__main__":
+    main()

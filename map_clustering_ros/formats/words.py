@@ -1,0 +1,83 @@
+"""Lines of words, split with numpy so that only the words that are asked for cost any Python."""
+
+import codecs
+
+import numpy as np
+
+from map_clustering_ros.core.arrays import Array
+from map_clustering_ros.core.errors import MapError
+
+SPACE = ord(" ")  # It and all bytes below it separate words.
+LONGEST = 64
+
+
+class Words:
+    """A word is named by its number in the whole text."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content = b"".join((b"\n", content.removeprefix(codecs.BOM_UTF8), b" " * LONGEST))
+        self.bytes = np.frombuffer(self.content, np.uint8)
+        is_word = self.bytes > SPACE
+        is_word[-LONGEST + 1] = True  # A last word in the padding bounds the one before it.
+        self.starts = np.flatnonzero(is_word[1:] > is_word[:-1])
+        self.starts += 1
+        self.line_break = b"\n" if b"\n" in content else b"\r"
+        breaks = np.flatnonzero(self.bytes == ord(self.line_break))
+        firsts = np.concatenate(([0], np.searchsorted(self.starts, breaks), [len(self.starts) - 1]))
+        lengths = firsts[1:] - firsts[:-1]
+        self.firsts, self.lengths = firsts[:-1][lengths > 0], lengths[lengths > 0]
+
+    def line_of(self, word: int) -> str:
+        above = self.content.count(self.line_break, 1, self.starts[word])
+        return f"line {above + 1}"
+
+    def text(self, word: int) -> str:
+        start = self.starts[word]
+        return self.content[start : start + LONGEST].split()[0].decode(errors="replace")
+
+    def texts(self, words: Array) -> Array:
+        """The words as byte strings, cut off at `LONGEST`."""
+        starts = self.starts[words]
+        spans = np.minimum(self.starts[words + 1] - starts, LONGEST).astype(np.uint8)
+        width = int(spans.max(initial=1))
+        from_each_byte = np.ndarray(len(self.bytes) - width + 1, f"S{width}", self.content, 0, (1,))
+        texts = from_each_byte[starts]
+        letters = texts.view(np.uint8).reshape(-1, width)
+        letters *= (letters > SPACE) & (np.arange(width, dtype=np.uint8) < spans[:, None])
+        return texts
+
+    def numbers(self, words: Array) -> Array:
+        flat = words.ravel()
+        texts = self.texts(flat).tolist()
+        remaining = iter(texts)
+        try:
+            numbers = np.fromiter(map(float, remaining), float, len(texts))
+        except ValueError:
+            raise self.refusal(flat[-1 - len(list(remaining))], "a number") from None
+        for word in flat[~np.isfinite(numbers)][:1]:
+            raise self.refusal(word, "a finite number")
+        return numbers.reshape(words.shape)
+
+    def integers(self, words: Array) -> Array:
+        """Whole numbers; as Python's own if one has a sign, quotes or more than 18 digits."""
+        flat = words.ravel()
+        at, values = self.starts[flat], np.zeros(len(flat), np.int64)
+        for _ in range(19):
+            digits = self.bytes[at] - np.uint8(ord("0"))
+            is_digit = digits < 10
+            if not is_digit.any():
+                if (self.bytes[at] <= SPACE).all():
+                    return values.reshape(words.shape)
+                break
+            values = np.where(is_digit, 10 * values + digits, values)
+            at += is_digit
+        return np.array(list(map(self._integer, flat.tolist())), object).reshape(words.shape)
+
+    def _integer(self, word: int) -> int:
+        try:
+            return int(self.text(word).strip("\"'").removesuffix(".0"))
+        except ValueError:
+            raise self.refusal(word, "an integer id") from None
+
+    def refusal(self, word: int, wanted: str) -> MapError:
+        return MapError(f"{self.line_of(word)}: expected {wanted}, not {self.text(word)!r}")
