@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from map_clustering_ros.core.results import Fitness as Fitness
     from map_clustering_ros.core.settings import PLANNING_WEIGHTS as PLANNING_WEIGHTS
     from map_clustering_ros.core.settings import Settings as Settings
+    from map_clustering_ros.core.supervised_clusterer import (
+        SupervisedClusterer as SupervisedClusterer,
+    )
     from map_clustering_ros.core.whole_map import cluster as cluster
     from map_clustering_ros.core.whole_map import score as score
     from map_clustering_ros.formats import read_map as read_map
@@ -28,6 +31,7 @@ _MODULES = {
     "core.graph": ("MapGraph",),
     "core.results": ("Change", "Clustering", "Fitness"),
     "core.settings": ("PLANNING_WEIGHTS", "Settings"),
+    "core.supervised_clusterer": ("SupervisedClusterer",),
     "core.whole_map": ("cluster", "score"),
     "formats": ("read_map", "write_map"),
 }

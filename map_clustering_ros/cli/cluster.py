@@ -1,6 +1,8 @@
 """Cluster a map file."""
 
 import argparse
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from map_clustering_ros.cli.options import (
     ALL_SETTINGS,
@@ -9,6 +11,10 @@ from map_clustering_ros.cli.options import (
     check_target,
     settings_of,
 )
+from map_clustering_ros.core.errors import InputError
+
+if TYPE_CHECKING:
+    from map_clustering_ros.core.results import Clustering
 
 SETTINGS = tuple(name for name in ALL_SETTINGS if name != "stability")
 
@@ -16,6 +22,16 @@ SETTINGS = tuple(name for name in ALL_SETTINGS if name != "stability")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("map", metavar="MAP")
     add_outputs(parser)
+    parser.add_argument(
+        "--alternatives",
+        type=int,
+        default=0,
+        metavar="K",
+        help="find up to K clearly different good clusterings, and draw them side by side",
+    )
+    parser.add_argument(
+        "--pick", type=int, metavar="N", help="report and write alternative N, not the best"
+    )
 
 
 def run(options: argparse.Namespace) -> int:
@@ -25,9 +41,29 @@ def run(options: argparse.Namespace) -> int:
 
     check_target(options.output, WRITERS)
     check_target(options.plot, PICTURES)
+    if options.pick is not None and not 1 <= options.pick <= options.alternatives:
+        raise InputError("--pick must be from 1 to the number that --alternatives gives")
     settings, graph = settings_of(options), read_map(options.map)
     announce_compilation()
-    result = cluster(graph, progress=True, **settings)
+    result = cluster(graph, alternatives=options.alternatives, progress=True, **settings)
+    _print_alternatives(result, options.alternatives)
+    if options.pick is not None:
+        if options.pick > len(result.alternatives):
+            raise InputError(f"there is no alternative {options.pick} to pick")
+        result = replace(result.alternatives[options.pick - 1], alternatives=result.alternatives)
     print_clustering(result.layout, result.fitness)
     write_outputs(result, options)
     return 0
+
+
+def _print_alternatives(result: "Clustering", wanted: int) -> None:
+    from map_clustering_ros.cli.report import print_row
+
+    for number, each in enumerate(result.alternatives, 1):
+        print_row(
+            f"alternative {number}",
+            f"fitness {each.fitness.total:.4f}, {len(each.clusters.ids):,} clusters, "
+            f"{each.distance:,} routes from the best",
+        )
+    if len(result.alternatives) < wanted:
+        print("No other good clustering was found that differs clearly from these.")

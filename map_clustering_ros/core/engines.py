@@ -9,7 +9,9 @@ import numpy as np
 from map_clustering_ros.core.arrays import Array
 from map_clustering_ros.core.search.classic import evolve
 from map_clustering_ros.core.search.memetic import Budget, search_next
+from map_clustering_ros.core.search.niches import METHODS, Niching
 from map_clustering_ros.core.state import State
+from map_clustering_ros.core.supervised_clusterer import SupervisedClusterer
 
 
 class Slice(NamedTuple):
@@ -19,9 +21,14 @@ class Slice(NamedTuple):
     gains: list[float]  # The fitness that each of its generations gained.
 
 
+def niching_of(method: str) -> Niching:
+    return Niching(METHODS.index(method), SupervisedClusterer().model)
+
+
 class Engine(ABC):
     def __init__(self, state: State) -> None:
         self._state = state
+        self._niching = niching_of(state.settings.niching)
 
     @abstractmethod
     def search_around(self, unsettled: Array, arrivals: int) -> None:
@@ -77,7 +84,7 @@ class Memetic(Engine):
         since = int(state.partition.totals["windows"][0])
         while done < len(foci):
             count, gain = search_next(
-                *state.arrays, state.genes, budget, foci[done:], since, state.rng
+                *state.arrays, state.genes, self._niching, budget, foci[done:], since, state.rng
             )
             done += count
             yield done, gain
@@ -111,7 +118,7 @@ class Classic(Engine):
     def _evolve(self, generations: int, only_if_better: bool) -> Array:
         state, leads = self._state, np.empty(generations)
         slots = state.graph.present_slots()
-        evolve(*state.arrays, state.genes, slots, only_if_better, leads, state.rng)
+        evolve(*state.arrays, state.genes, self._niching, slots, only_if_better, leads, state.rng)
         return leads
 
 

@@ -81,6 +81,8 @@ class Clustering:
     clusters: Clusters = field(repr=False)
     cluster_by_slot: Array = field(repr=False)
     history: tuple[float, ...] = field(default=(), repr=False)  # The fitness by generation.
+    alternatives: tuple["Clustering", ...] = field(default=(), repr=False)  # Best first.
+    distance: int = field(default=0, repr=False)  # Routes that only it, or only the best, cuts.
 
     @cached_property
     def assignment(self) -> dict[LandmarkId, int]:

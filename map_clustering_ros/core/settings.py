@@ -121,6 +121,11 @@ class Settings(Declared):
         "Gain that reassigning a published landmark must bring, in fitness times landmarks.",
         high=1e9,
     )
+    niching: str = setting(
+        "none",
+        "How the population is divided into niches, which keep different clusterings alive.",
+        choices=("none", "kmeans", "supervised"),
+    )
     seed: int = setting(0, "The same calls and seed give the same result.", high=2**32 - 1)
 
     def __post_init__(self) -> None:

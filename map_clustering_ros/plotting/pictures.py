@@ -18,13 +18,32 @@ _WIDTH = 9.0  # Inches.
 
 
 def plot(result: Clustering, path: str | os.PathLike[str]) -> None:
-    """Draw the clusters with their outlines, and under them the fitness by generation, if any."""
+    """Draw the clusters with their outlines, and under them the fitness by generation, if any.
+
+    A result with several alternatives is drawn as those, side by side.
+    """
+    if len(result.alternatives) > 1:
+        save(_side_by_side(result.alternatives), path)
+        return
     figure, axes = map_figure(result.layout, extra_height=2.0 if result.history else 0.0)
     draw_clusters(axes[0], result.layout, Colours(), Outlines())
     axes[0].set_title(title_of(result.layout, result.fitness.total))
     if result.history:
         _draw_history(axes[1], result.history)
     save(figure, path)
+
+
+def _side_by_side(alternatives: Sequence[Clustering]) -> Figure:
+    rows = -(-len(alternatives) // 3)
+    columns = -(-len(alternatives) // rows)
+    width, height = 2 / 3 * map_figure(alternatives[0].layout)[0].get_size_inches()
+    figure = Figure((columns * width, rows * (height + 0.5)), constrained_layout=True)
+    for number, each in enumerate(alternatives, 1):
+        axes = figure.add_subplot(rows, columns, number)
+        draw_clusters(axes, each.layout, Colours(), Outlines())
+        place = f"{each.distance:,} routes from the best" if number > 1 else "the best"
+        axes.set_title(f"{number}: {place}\n{title_of(each.layout, each.fitness.total)}")
+    return figure
 
 
 def title_of(layout: Layout, fitness: float) -> str:

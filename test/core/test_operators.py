@@ -16,6 +16,7 @@ from map_clustering_ros.core.search.chromosome import decode
 from map_clustering_ros.simulation.maps import mesh
 
 SIZE = 12
+NO_ROUTES = np.empty((0, 2), np.int32)
 orders = st.permutations(range(SIZE)).map(np.array)
 separators = st.integers(1, SIZE)
 rngs = st.integers(0, 2**32).map(seeded)
@@ -157,7 +158,9 @@ def test_scrambling_inverts_two_places_of_the_growth(order, separator, rng):
 def test_a_population_comes_back_as_it_was_stored_and_extended_by_a_new_landmark():
     (small, _), (large, _) = whole_window(mesh(200, 1)), whole_window(mesh(201, 1))
     genes, rng = np.zeros((201, 20), np.float32), seeded(0)
-    stored, extended = (callable_(population.new_population)(20, size) for size in (200, 201))
+    stored, extended = (
+        callable_(population.new_population)(20, size, NO_ROUTES) for size in (200, 201)
+    )
     callable_(population.restore)(genes, small, stored, rng)
     callable_(population.store)(genes, small, stored)
     callable_(population.restore)(genes, large, extended, rng)
@@ -168,9 +171,10 @@ def test_a_population_comes_back_as_it_was_stored_and_extended_by_a_new_landmark
 
 
 def test_the_next_generation_holds_two_unchanged_copies_of_the_fittest():
-    parents, rng = callable_(population.new_population)(20, 30), np.random.default_rng(0)
+    parents, rng = callable_(population.new_population)(20, 30, NO_ROUTES), np.random.default_rng(0)
     parents.orders[:] = [rng.permutation(30) for _ in range(20)]
     parents.separators[:], parents.values[:] = rng.integers(1, 6, 20), rng.random(20)
+    parents.niches[:] = -1
     offspring, best = (
         callable_(population.next_generation)(parents, seeded(0)),
         parents.values.argmax(),

@@ -6,13 +6,13 @@ from map_clustering_ros.core.fitness import Objective
 from map_clustering_ros.core.map_arrays import MapArrays
 from map_clustering_ros.core.partition import Partition, mark_searched
 from map_clustering_ros.core.search.draft import commit, new_draft, read_draft, value_of
+from map_clustering_ros.core.search.niches import Niching, find_niches
 from map_clustering_ros.core.search.operators import fittest
 from map_clustering_ros.core.search.population import (
     evaluate,
     express,
-    new_population,
     next_generation,
-    restore,
+    population_of,
     store,
 )
 from map_clustering_ros.core.search.window import open_window
@@ -24,6 +24,7 @@ def evolve(
     partition: Partition,
     objective: Objective,
     genes: Array,
+    niching: Niching,
     slots: Array,
     only_if_better: bool,
     gains: Array,
@@ -37,10 +38,10 @@ def evolve(
     read_draft(partition, window, draft)
     present = value_of(window, draft)
 
-    population = new_population(genes.shape[1], len(slots))
-    restore(genes, window, population, rng)
+    population = population_of(genes, window, niching, rng)
     evaluate(window, population, draft)
     for generation in range(len(gains)):
+        find_niches(niching, population.cuts, population.values, population.niches, rng)
         population = next_generation(population, rng)
         evaluate(window, population, draft)
         gains[generation] = (population.values[fittest(population.values)] - present) / len(slots)

@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from map_clustering_ros.core.arrays import NONE, Array
 from map_clustering_ros.core.compiled import allocating, entry, inner
 from map_clustering_ros.core.fitness import Objective
 from map_clustering_ros.core.map_arrays import MapArrays
 from map_clustering_ros.core.partition import Partition, mark_searched
+from map_clustering_ros.core.search.chance import below
 from map_clustering_ros.core.search.chromosome import encode
 from map_clustering_ros.core.search.draft import Draft, commit, new_draft, read_draft, value_of
 from map_clustering_ros.core.search.heirs import lineage_of
@@ -20,14 +19,14 @@ from map_clustering_ros.core.search.local_search import (
     rearrange,
     worth_of,
 )
-from map_clustering_ros.core.search.operators import fittest
+from map_clustering_ros.core.search.niches import Niching, champions_of, find_niches, note_cuts
 from map_clustering_ros.core.search.population import (
     Population,
     evaluate,
     express,
-    new_population,
+    mark_changed,
     next_generation,
-    restore,
+    population_of,
     store,
 )
 from map_clustering_ros.core.search.window import Window, open_window, slots_around
@@ -53,6 +52,7 @@ def search_next(
     partition: Partition,
     objective: Objective,
     genes: Array,
+    niching: Niching,
     budget: Budget,
     foci: Array,
     since: int,
@@ -67,7 +67,8 @@ def search_next(
     if done < len(foci):
         slots = slots_around(graph, partition, foci[done], budget.window_size, rng)
         clusters = totals.census_clusters
-        gain = _search(graph, partition, objective, genes, budget, slots, rng) / totals.landmarks
+        gain = _search(graph, partition, objective, genes, niching, budget, slots, rng)
+        gain /= totals.landmarks
         # Where the number of clusters was far off, it may be so still.
         if abs(totals.census_clusters - clusters) < 2:
             mark_searched(partition, slots)
@@ -88,6 +89,7 @@ def _search(
     partition: Partition,
     objective: Objective,
     genes: Array,
+    niching: Niching,
     budget: Budget,
     slots: Array,
     rng: Array,
@@ -106,12 +108,14 @@ def _search(
     best = keep_better(climber.current, worth, elite, best)
 
     if ordinary and budget.generations > 0:
-        population = new_population(genes.shape[1], len(slots))
-        restore(genes, window, population, rng)
+        population = population_of(genes, window, niching, rng)
         for _ in range(budget.generations):
+            evaluate(window, population, climber.current)
+            find_niches(niching, population.cuts, population.values, population.niches, rng)
             best = _challenge(window, population, elite, best, climber, budget, rng)
             population = next_generation(population, rng)
             _enter(window, elite, population, 1)  # In place of the second copy of the fittest.
+            mark_changed(population, 1)
         store(genes, window, population)
 
     if best <= start + _LEAST_GAIN:
@@ -120,7 +124,7 @@ def _search(
     return value_of(window, elite) - before
 
 
-@inner
+@allocating
 def _challenge(
     window: Window,
     population: Population,
@@ -130,14 +134,14 @@ def _challenge(
     budget: Budget,
     rng: Array,
 ) -> float:
-    """Rate the population, and give its fittest local search against the elite."""
-    child = climber.current
-    evaluate(window, population, child)
-    promising = fittest(population.values)
+    """Give the best of one niche, or of all if there are none, local search against the elite."""
+    child, champions = climber.current, champions_of(population.values, population.niches)
+    promising = champions[below(rng, len(champions)) if len(champions) > 1 else 0]
     express(window, population, promising, child)
     worth = polish(window, child, climber, budget.sweep_temperature, budget.sweeps * 2 // 3, rng)
     _enter(window, child, population, promising)
     population.values[promising] = value_of(window, child)
+    note_cuts(population.routes, child, population.cuts[promising])
     return keep_better(child, worth, elite, best)
 
 
@@ -145,4 +149,3 @@ def _challenge(
 def _enter(window: Window, draft: Draft, population: Population, individual: int) -> None:
     order = population.orders[individual]
     population.separators[individual] = encode(window, draft, order, population.scratch[0])
-    population.values[individual] = np.nan

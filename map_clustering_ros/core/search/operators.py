@@ -53,18 +53,21 @@ def fittest(values: Array) -> int:
 @inner
 def select(scaled: Array, chosen: Array, rng: Array) -> None:
     """Choose the fittest twice, and the rest by roulette: in proportion to scaled fitness."""
-    total = 0.0
-    for share in scaled:
-        total += share
     for index in range(len(chosen)):
-        if index < ELITE_COPIES:
-            chosen[index] = fittest(scaled)
-            continue
-        individual, ball = 0, uniform(rng) * total - scaled[0]
-        while ball >= 0 and individual + 1 < len(scaled):
-            individual += 1
-            ball -= scaled[individual]
-        chosen[index] = individual
+        chosen[index] = fittest(scaled) if index < ELITE_COPIES else spin(scaled, rng)
+
+
+@inner
+def spin(shares: Array, rng: Array) -> int:
+    """The roulette: an individual, with a chance in proportion to its share."""
+    total = 0.0
+    for share in shares:
+        total += share
+    individual, ball = 0, uniform(rng) * total - shares[0]
+    while ball >= 0 and individual + 1 < len(shares):
+        individual += 1
+        ball -= shares[individual]
+    return individual
 
 
 @inner
