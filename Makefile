@@ -28,6 +28,7 @@ lint: $(VENV)/.installed-test $(VENV)/.installed-lint
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/online.py $(if $(MAPS),--maps "$(MAPS)")
+	$(BIN)/python benchmarks/files.py
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

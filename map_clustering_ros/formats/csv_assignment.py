@@ -49,7 +49,8 @@ def read_assignment(path: Path) -> dict[str, str]:
         if skipped and row == rows[skipped - 1][1]:  # The header again, in joined files.
             continue
         if len(row) <= max(columns) or not all(row[column].strip() for column in columns):
-            raise MapError(f"line {line} needs a landmark and its cluster")
+            places = f"columns {columns[0] + 1} and {columns[1] + 1}"
+            raise MapError(f"line {line} needs a landmark and its cluster, in {places}")
         landmark, cluster = (_value(row[column]) for column in columns)
         if assignment.setdefault(landmark, cluster) != cluster:
             raise MapError(f"line {line} gives landmark {landmark} a second cluster")

@@ -115,11 +115,20 @@ def _parsed(content: bytes) -> "nx.Graph":
             return nx.read_graphml(io.BytesIO(content), node_type=_node_id)
     except ParseError as error:
         line, column = error.position
-        raise MapError(f"line {line}, column {column + 1}: {ErrorString(error.code)}") from None
+        cause = ErrorString(error.code)
+        raise MapError(f"line {line}, column {column + 1}: not valid XML ({cause})") from None
     except KeyError as error:
-        raise MapError(f"{error} is neither a type nor a truth value of GraphML") from None
+        cause = f"{error} is neither a type nor a truth value of GraphML"
+        raise MapError(_line_of(error, content) + cause) from None
     except (nx.NetworkXError, ValueError, TypeError, AttributeError, LookupError) as error:
-        raise MapError(f"this GraphML cannot be read: {error}") from None
+        raise MapError(f"{_line_of(error, content)}not valid GraphML ({error})") from None
+
+
+def _line_of(error: Exception, content: bytes) -> str:
+    """networkx quotes a value that it refuses, and does not say where it stands."""
+    quoted = re.search(r"'(.+)'$", str(error))
+    found = quoted and re.search(b'[">]%s["<]' % re.escape(quoted[1].encode()), content)
+    return f"line {len(content[: found.end()].splitlines())}: " if found else ""
 
 
 def _node_id(text: str | None) -> LandmarkId:

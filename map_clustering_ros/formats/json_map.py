@@ -26,7 +26,8 @@ def parsed(content: bytes) -> Any:
     try:
         return json.loads(content)
     except json.JSONDecodeError as error:
-        raise MapError(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
+        place = f"line {error.lineno}, column {error.colno}"
+        raise MapError(f"{place}: not valid JSON ({error.msg})") from None
     except RecursionError:
         raise MapError("the JSON is nested too deeply") from None
     except UnicodeError:

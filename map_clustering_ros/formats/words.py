@@ -9,6 +9,7 @@ from map_clustering_ros.core.errors import MapError
 
 SPACE = ord(" ")  # It and all bytes below it separate words.
 LONGEST = 64
+BLOCK = 2**16  # Bytes split at once. What stays in the cache splits twice as fast.
 
 
 class Words:
@@ -17,15 +18,21 @@ class Words:
     def __init__(self, content: bytes) -> None:
         self.content = b"".join((b"\n", content.removeprefix(codecs.BOM_UTF8), b" " * LONGEST))
         self.bytes = np.frombuffer(self.content, np.uint8)
-        is_word = self.bytes > SPACE
-        is_word[-LONGEST + 1] = True  # A last word in the padding bounds the one before it.
-        self.starts = np.flatnonzero(is_word[1:] > is_word[:-1])
-        self.starts += 1
         self.line_break = b"\n" if b"\n" in content else b"\r"
-        breaks = np.flatnonzero(self.bytes == ord(self.line_break))
-        firsts = np.concatenate(([0], np.searchsorted(self.starts, breaks), [len(self.starts) - 1]))
-        lengths = firsts[1:] - firsts[:-1]
-        self.firsts, self.lengths = firsts[:-1][lengths > 0], lengths[lengths > 0]
+        starts, firsts, count = [], [np.zeros(1, int)], 0
+        for offset in range(0, len(self.bytes), BLOCK):
+            block = self.bytes[offset : offset + BLOCK + 1]
+            is_word = block > SPACE
+            before_words = np.flatnonzero(is_word[1:] > is_word[:-1])
+            breaks = np.flatnonzero(block[:-1] == ord(self.line_break))
+            firsts.append(count + np.searchsorted(before_words, breaks))
+            starts.append(before_words.astype(np.int32) + (offset + 1))  # No file has 2 GiB.
+            count += len(before_words)
+        # One more start, in the padding, bounds the last word.
+        self.starts = np.concatenate((*starts, np.array([len(self.bytes) - LONGEST + 1], np.int32)))
+        bounds = np.concatenate((*firsts, [count]))
+        lengths = bounds[1:] - bounds[:-1]
+        self.firsts, self.lengths = bounds[:-1][lengths > 0], lengths[lengths > 0]
 
     def line_of(self, word: int) -> str:
         above = self.content.count(self.line_break, 1, self.starts[word])
@@ -61,7 +68,7 @@ class Words:
     def integers(self, words: Array) -> Array:
         """Whole numbers; as Python's own if one has a sign, quotes or more than 18 digits."""
         flat = words.ravel()
-        at, values = self.starts[flat], np.zeros(len(flat), np.int64)
+        at, values = self.starts[flat].astype(int), np.zeros(len(flat), np.int64)
         for _ in range(19):
             digits = self.bytes[at] - np.uint8(ord("0"))
             is_digit = digits < 10

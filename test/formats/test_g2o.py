@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from map_files import arcs_of, positions_of
 
 from map_clustering_ros import MapError, read_map
+from map_clustering_ros.formats.words import BLOCK
 
 CLEAN = """# VERTEX_SE2 9 9 9 9
 VERTEX_SE2 0 0 0 0
@@ -123,6 +124,12 @@ def test_exact_steps_in_any_order_give_back_the_poses(read, seed, count):
 def test_a_broken_file_is_named_with_the_line_and_the_cause(read, text, cause):
     with pytest.raises(MapError, match=f"run.g2o: {cause}"):
         read(text)
+
+
+@pytest.mark.parametrize("shift", range(24))
+def test_words_and_lines_may_straddle_the_blocks_of_a_long_file(read, shift):
+    graph = read("#" * (BLOCK - shift) + "\nVERTEX_XY 12 3.5 4\nVERTEX_XY 13 5 6")
+    assert positions_of(graph) == {12: (3.5, 4, 0), 13: (5, 6, 0)}
 
 
 def test_another_encoding_is_named(read):

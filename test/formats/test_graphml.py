@@ -106,14 +106,14 @@ def test_a_name_that_xml_cannot_hold_is_refused(path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("</graphml>", "", r"line \d+, column 1: no element found"),
+        ("</graphml>", "", r"line \d+, column 1: not valid XML"),
         (">60.001<", ">60,001<", "landmark 3 needs a position"),
         (">60.001<", ">600.01<", "node 3 needs a longitude and a latitude"),
         (">120<", ">-1<", "from 3 to 1 needs a finite cost"),
         ('source="3"', 'source="4"', "node 4 has no position"),
         ('source="3"', "", 'an edge a "source"'),
-        ('"string"', '"text"', "'text' is neither a type"),
-        ('"string"', '"double"', "could not convert"),
+        ('"string"', '"text"', "line 3: 'text' is neither a type"),
+        ('"string"', '"double"', r"line \d+: .*could not convert"),
     ],
 )
 def test_a_broken_file_is_named_with_the_place_and_the_cause(path, old, new, cause):
