@@ -66,8 +66,8 @@ class SupervisedClusterer:
     ) -> Array:
         """Each point's cluster, as a whole number from 0 up.
 
-        `labels` are those of an earlier partition, and -1 for new points. Clusters keep them,
-        unless they join another, and new clusters get higher ones.
+        `labels` are those of an earlier partition, and -1 for new points. A point keeps its label
+        unless it joins a cluster that is at least as large. New clusters get higher labels.
         """
         chances = self.co_membership(distances)
         count = len(chances)
