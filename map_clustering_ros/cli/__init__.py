@@ -5,11 +5,11 @@ import sys
 from collections.abc import Sequence
 
 from map_clustering_ros import __version__
-from map_clustering_ros.cli import cluster, replay, score
+from map_clustering_ros.cli import cluster, demo, replay, score
 from map_clustering_ros.cli.options import add_settings
 from map_clustering_ros.core.errors import InputError
 
-COMMANDS = {"cluster": cluster, "replay": replay, "score": score}
+COMMANDS = {"cluster": cluster, "replay": replay, "score": score, "demo": demo}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

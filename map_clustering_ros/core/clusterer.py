@@ -1,6 +1,6 @@
 """The live clusterer: a map that is edited, and clusters that follow it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,6 +33,7 @@ class MapClusterer:
         self.graph.touch(self.graph.present_slots().tolist())
         self.state = State(self.graph, chosen)
         self._engine = ENGINES[chosen.engine](self.state)
+        self.edit_count = 0  # Batches of edits so far.
         # What `update` has handed out, by slot, and what may differ from that by now.
         self._reported = np.empty(0, np.int64)
         self._renamed: list[Array] = []
@@ -101,6 +102,27 @@ class MapClusterer:
         self._name_clusters()
         return int(self.state.cluster_ids[slot])
 
+    def configure(self, **settings: Any) -> None:
+        """Change settings. The next `update` reports what that reassigns."""
+        chosen = self.settings.changed(**settings)
+        if chosen != self.settings:
+            self._follow_edits()
+            unsettled = self.state.change_settings(chosen)
+            self._engine = ENGINES[chosen.engine](self.state)
+            self._engine.search_around(unsettled, len(unsettled))
+
+    def adopt(self, assignment: Mapping[Any, int], genes: Mapping[Any, Array]) -> None:
+        """Carry on from an earlier clusterer's ids and population, before the first `update`."""
+        graph, slots = self.graph, self.graph.present_slots()
+        if len(slots):
+            cluster_ids = np.array([assignment[landmark] for landmark in graph])
+            graph.take_edits()
+            self.state.resume(slots, cluster_ids)
+            self._reported = self.state.cluster_ids.copy()
+        for landmark, row in genes.items():
+            if landmark in graph and row.shape == self.state.genes.shape[1:]:
+                self.state.genes[graph.slots[landmark]] = row
+
     def _follow_edits(self) -> None:
         """Restore the guarantees where the map changed, and search again around there."""
         graph = self.graph
@@ -109,6 +131,7 @@ class MapClusterer:
             return
         if len(self._reported) < len(graph.arrays.present):
             self._reported = enlarged(self._reported, len(graph.arrays.present), NONE)
+        self.edit_count += 1
         self._moved |= moved
         for slot in reshaped:
             if not graph.arrays.present[slot] and self._reported[slot] != NONE:

@@ -75,6 +75,12 @@ class Partition(NamedTuple):
             unreported=enlarged(self.unreported, slots),
         )
 
+    def dissolve_all(self) -> None:
+        """Make every landmark new to the search. Their published ids are kept."""
+        self.landmarks["leader"], self.clusters["size"] = NONE, 0
+        for name in ("landmarks", "census_landmarks", "census_clusters", "census_size_square"):
+            self.totals[name] = 0
+
 
 @inlined
 def census_of(totals: Record) -> Census:

@@ -63,6 +63,12 @@ class Layout(NamedTuple):
         rows[slots] = np.arange(len(slots))
         return cls(graph.arrays.position[slots], cluster_by_slot[slots], rows[graph.route_slots()])
 
+    def only(self, cluster_ids: Array) -> "Layout":
+        """The part that these clusters make up."""
+        kept = np.isin(self.cluster_ids, cluster_ids)
+        routes = self.routes[kept[self.routes[:, 0]] & kept[self.routes[:, 1]]]
+        return Layout(self.positions[kept], self.cluster_ids[kept], (kept.cumsum() - 1)[routes])
+
     def cluster_sizes(self) -> Array:
         return np.unique(self.cluster_ids, return_counts=True)[1]
 

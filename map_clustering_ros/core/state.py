@@ -41,7 +41,40 @@ class State:
         """As of the last `repair`."""
         return int(self.partition.totals["landmarks"][0])
 
-    def repair(self, reshaped: Collection[int] | Array, moved: Collection[int] = ()) -> Array:
+    @property
+    def next_id(self) -> int:
+        """The id that the next new cluster gets."""
+        return int(self.partition.totals["next_id"][0])
+
+    @next_id.setter
+    def next_id(self, value: int) -> None:
+        self.partition.totals["next_id"] = value
+
+    @property
+    def windows(self) -> int:
+        """How many searches there have been."""
+        return int(self.partition.totals["windows"][0])
+
+    def searched_since(self, windows: int) -> Array:
+        return np.flatnonzero(self.partition.landmarks["searched_at"] > windows)
+
+    def change_settings(self, settings: Settings) -> Array:
+        """Restore the guarantees under other settings, and return where to search."""
+        former, objective = self.settings, self.objective
+        self.settings, self.objective = settings, Objective.of(settings)
+        if settings.seed != former.seed:
+            self.rng = seeded(settings.seed)
+        if settings.population_size != former.population_size:
+            self.genes = np.zeros((len(self.genes), settings.population_size), np.float32)
+        slots = self.graph.present_slots()
+        if (settings.cluster_size, settings.max_radius) != (former.cluster_size, former.max_radius):
+            self.partition.dissolve_all()
+            return self.repair(slots)
+        return slots if self.objective != objective else slots[:0]
+
+    def repair(
+        self, reshaped: Collection[int] | Array, moved: Collection[int] | Array = ()
+    ) -> Array:
         """Restore the guarantees after edits at these slots, and return where to search."""
         self._keep_up_with_graph()
         return repair(*self.arrays, _newest_first(reshaped), _newest_first(moved), self.rng)
@@ -49,6 +82,16 @@ class State:
     def impose(self, slots: Array, labels: Array) -> None:
         """Start from a given clustering: `labels` numbers the cluster of each slot, from 0 up."""
         impose(*self.arrays, slots, labels)
+
+    def resume(self, slots: Array, cluster_ids: Array) -> None:
+        """Start from a clustering that was published under these ids."""
+        self._keep_up_with_graph()
+        self.impose(slots, np.unique(cluster_ids, return_inverse=True)[1])
+        landmarks = self.partition.landmarks
+        landmarks["published_id"][slots] = cluster_ids
+        landmarks["published_leader"][slots] = landmarks["leader"][slots]
+        self.next_id = max(self.next_id, cluster_ids.max() + 1)
+        self.repair((), moved=slots)
 
     def publish(self) -> Array:
         """Give each cluster its id, and return the slots where that changed."""

@@ -114,8 +114,15 @@ def score(
     graph: "MapGraph | nx.Graph", assignment: Mapping[Any, Hashable], **settings: Any
 ) -> Fitness:
     """The fitness of anyone's clustering, also of one that breaks the guarantees."""
+    return scored(graph, assignment, **settings).fitness
+
+
+def scored(
+    graph: "MapGraph | nx.Graph", assignment: Mapping[Any, Hashable], **settings: Any
+) -> Clustering:
+    """Anyone's clustering as a result, its clusters numbered anew."""
     own, chosen = own_map(graph), Settings().changed(**settings)
-    return _imposed(own, chosen, layout_of(own, assignment)[0].cluster_ids).fitness()
+    return _result(_imposed(own, chosen, layout_of(own, assignment)[0].cluster_ids))
 
 
 def layout_of(graph: MapGraph, assignment: Mapping[Any, Hashable]) -> tuple[Layout, list[Hashable]]:

@@ -15,8 +15,15 @@ from map_clustering_ros.formats.files import reading, replacing
 FilePath: TypeAlias = str | os.PathLike[str]
 
 # The module for each extension. It is imported when it is needed.
-MAP_READERS = {".json": "json_map", ".geojson": "geojson", ".g2o": "g2o", ".graphml": "graphml"}
-ASSIGNMENT_READERS = {".json": "json_map", ".csv": "csv_assignment"}
+_STATE = dict.fromkeys((".db", ".sqlite", ".sqlite3"), "saved_map")
+MAP_READERS = {
+    ".json": "json_map",
+    ".geojson": "geojson",
+    ".g2o": "g2o",
+    ".graphml": "graphml",
+    **_STATE,
+}
+ASSIGNMENT_READERS = {".json": "json_map", ".csv": "csv_assignment", **_STATE}
 WRITERS = {
     ".json": "json_map",
     ".geojson": "geojson_writer",

@@ -1,0 +1,53 @@
+"""Saving that carries on through a full disk: what fails is kept, and tried again."""
+
+import sqlite3
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from map_clustering_ros.core.errors import MapError
+from map_clustering_ros.formats.state_file import MAP_TABLES, StateFile, new_journal
+
+_RETRY_PERIOD = 1.0
+
+
+class Recorder:
+    def __init__(self, file: StateFile, log: Callable[[str], None]) -> None:
+        self.file, self._log = file, log
+        self.journal = new_journal()
+        self.last_archive: Path | None = None
+        self._error: str | None = None
+        self._owes_archive = False
+        self._emptied: tuple[str, ...] = ()
+        self._next_try = 0.0
+
+    @property
+    def error(self) -> str | None:
+        """Why the file is behind, if it is."""
+        return self._error or self.file.sync_error
+
+    def save(self, now: bool = False) -> None:
+        if not (self.journal or self._owes_archive) or (
+            time.monotonic() < self._next_try and not now
+        ):
+            return
+        try:
+            # Until the archive exists, the file is the only copy of the old map.
+            if self._owes_archive:
+                self.last_archive, self._owes_archive = self.file.archive(), False
+                self._log(f"The map so far is archived as {self.last_archive}")
+            self.file.write(self.journal, self._emptied)
+            self._error, self._emptied, self._next_try = None, (), 0.0
+        except (sqlite3.Error, MapError) as error:
+            self._error, self._next_try = str(error), time.monotonic() + _RETRY_PERIOD
+
+    def archive(self) -> bool:
+        """Keep a copy of the file as it is now, and return whether that worked at once."""
+        self.save(now=True)
+        was_current, self._owes_archive = self._error is None, True
+        self.save(now=True)
+        return was_current and self._error is None
+
+    def empty_map(self) -> None:
+        """Drop the map from the file with the next save."""
+        self._emptied = MAP_TABLES

@@ -1,0 +1,129 @@
+"""The `map_clustering` node. It wires the parts together, and its executor never searches."""
+
+import os
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseWithCovarianceStamped
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.clock import Clock, ClockType
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.task import Future
+from std_srvs.srv import Trigger
+
+from map_clustering_ros.core.compiled import is_cached
+from map_clustering_ros.core.errors import InputError, MapError
+from map_clustering_ros.core.values import checked_position
+from map_clustering_ros.live.keeper import Keeper
+from map_clustering_ros.live.settings import NodeSettings
+from map_clustering_ros.ros import services
+from map_clustering_ros.ros.health import Health
+from map_clustering_ros.ros.input_markers import checked_frame
+from map_clustering_ros.ros.listener import Listener
+from map_clustering_ros.ros.outputs import Outputs
+from map_clustering_ros.ros.parameters import Parameters
+from map_clustering_ros.ros.qos import LATCHED, NEWEST
+from map_clustering_ros.ros.worker import Worker
+
+
+class ClusteringNode(LifecycleNode):
+    """Listens, clusters and saves in every state of its life cycle; publishes only when active."""
+
+    def __init__(self) -> None:
+        super().__init__("map_clustering", automatically_declare_parameters_from_overrides=True)
+        parameters = Parameters(self, NodeSettings(), self._change_settings)
+        settings, log = parameters.values, self.get_logger()
+        self._health = Health(log)
+        self._health.misspelt = parameters.misspelt
+        path = self._state_path(settings)
+        self._keeper = Keeper(path, settings, lambda text: log.warning(text), self._health.refuse)
+        log.info(f"{'Recording to' if self._keeper.is_new else 'Resuming from'} {path}")
+        if settings.map_file and not self._keeper.is_new:
+            log.info(f"{settings.map_file} is not loaded, since the state file has a map already")
+        if not is_cached():
+            log.info("Compiling the search: about half a minute, once. Input is kept meanwhile.")
+
+        applied = {stamp for (stamp,) in self._keeper.recorder.file.rows("latched")}
+        self._outputs = Outputs(self, settings.publish_rate)
+        self._worker = Worker(self._keeper, self._outputs, self._health)
+        self._listener = Listener(self, applied, self._worker.deliver)
+        for qos in (LATCHED, NEWEST):
+            self.create_subscription(PoseWithCovarianceStamped, "pose", self._take_pose, qos)
+
+        # A service that waits in a reentrant group holds up nothing else.
+        group = ReentrantCallbackGroup()
+        for job in (services.recluster, services.reset, services.export):
+            self.create_service(
+                Trigger, f"~/{job.__name__}", partial(self._trigger, job), callback_group=group
+            )
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self.create_timer(
+            1.0, self._publish_diagnostics, clock=Clock(clock_type=ClockType.STEADY_TIME)
+        )
+        if settings.autostart:
+            self.trigger_configure()
+            self.trigger_activate()
+
+    def on_activate(self, state: Any) -> Any:
+        self._outputs.activate()
+        self._worker.submit(lambda _: None)  # Wakes it to take a snapshot.
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, state: Any) -> Any:
+        self._outputs.is_active = False
+        return TransitionCallbackReturn.SUCCESS
+
+    on_shutdown = on_deactivate
+
+    def destroy_node(self) -> None:
+        self._listener.stop()
+        self._worker.stop()
+        self._outputs.stop()
+        super().destroy_node()
+
+    def _state_path(self, settings: NodeSettings) -> Path:
+        if settings.state_file:
+            return Path(settings.state_file).expanduser().absolute()
+        run = settings.run_name or f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
+        name = f"{self.get_fully_qualified_name()[1:]}-{run}.db".replace("/", ".")
+        return Path(os.environ.get("ROS_HOME") or "~/.ros", "map_clustering", name).expanduser()
+
+    def _change_settings(self, settings: NodeSettings) -> None:
+        self._outputs.publish_rate = settings.publish_rate
+        self._worker.submit(lambda keeper: keeper.configure(settings))
+
+    def _take_pose(self, message: PoseWithCovarianceStamped) -> None:
+        at = message.pose.pose.position
+        try:
+            checked_frame(message.header.frame_id, self._keeper.frame)
+            self._outputs.robot = checked_position("pose", (at.x, at.y, at.z))
+        except MapError as error:
+            self._health.refuse(f"a pose: {error}")
+
+    async def _ask(self, job: Callable[[Keeper], Any]) -> Any:
+        """The result of a job on the map's thread, or its `InputError`."""
+        executor: Any = self.executor
+        future = Future(executor=executor)
+
+        def finish(result: Any) -> None:
+            future.set_result(result)
+            executor.wake()
+
+        self._worker.submit(job, finish)
+        return await future
+
+    async def _trigger(self, job: Callable[[Keeper], Any], _: Any, response: Any) -> Any:
+        result = await self._ask(job)
+        response.success, response.message = not isinstance(result, InputError), str(result)
+        return response
+
+    def _publish_diagnostics(self) -> None:
+        if self._outputs.is_active:
+            status = self._health.status(self.get_fully_qualified_name(), self._worker.queued)
+            self._diagnostics.publish(
+                DiagnosticArray(header=self._outputs.header(""), status=[status])
+            )

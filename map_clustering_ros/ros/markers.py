@@ -1,0 +1,125 @@
+"""The picture for RViz: a few list markers, each in a namespace that can be switched off."""
+
+import numpy as np
+from visualization_msgs.msg import Marker
+
+from map_clustering_ros.core.arrays import Array
+from map_clustering_ros.core.results import Clusters, Layout
+from map_clustering_ros.live.keeper import Snapshot
+from map_clustering_ros.plotting.colours import Colours
+from map_clustering_ros.plotting.outlines import Outlines, spacing_of
+from map_clustering_ros.ros.discoveries import point_of
+from map_clustering_ros.ros.marker_bytes import Layer, serialized
+
+MAX_LABELS = 100
+MAX_DETAILED_LANDMARKS = 20_000  # Routes and outlines are drawn for these, around the robot.
+_MAX_SPHERES = 5000
+_OUTLINE_SECONDS = 0.5  # For one picture. The outlines that remain come with the next.
+
+
+class Painter:
+    def __init__(self, colours: Colours) -> None:
+        self._colours, self._outlines = colours, Outlines()
+        self._frame = ""
+
+    @property
+    def is_complete(self) -> bool:
+        return self._outlines.complete
+
+    def paint(self, snapshot: Snapshot, current: int | None) -> bytes:
+        """The whole picture, which replaces the one before, as a serialized MarkerArray."""
+        self._frame, layout, clusters = snapshot.frame, snapshot.layout, snapshot.clusters
+        spacing, nearest = spacing_of(layout), _by_distance(clusters, current)
+        detailed = nearest[
+            : max(
+                1,
+                np.searchsorted(clusters.sizes[nearest].cumsum(), MAX_DETAILED_LANDMARKS, "right"),
+            )
+        ]
+        part = layout.only(clusters.ids[detailed])
+        rings = self._outlines.follow(part, _OUTLINE_SECONDS)
+
+        is_cut, shape = part.is_cut(), Marker.SPHERE_LIST
+        if len(layout.positions) > _MAX_SPHERES:
+            shape = Marker.POINTS
+        inside, cut = part.routes[~is_cut].ravel(), part.routes[is_cut].ravel()
+        outlines, owners = _ring_segments(rings)
+        layers = [
+            self._layer("landmarks", shape, 0.3 * spacing, layout.positions, layout.cluster_ids),
+            self._layer(
+                "routes",
+                Marker.LINE_LIST,
+                0.1 * spacing,
+                part.positions[inside],
+                part.cluster_ids[inside],
+            ),
+            self._layer(
+                "cut_routes", Marker.LINE_LIST, 0.05 * spacing, part.positions[cut], grey=0.55
+            ),
+            self._layer("outlines", Marker.LINE_LIST, 0.08 * spacing, outlines, owners),
+            self._layer(
+                "current_cluster",
+                Marker.LINE_LIST,
+                0.25 * spacing,
+                outlines[owners == current],
+                grey=1.0,
+            ),
+        ]
+        return serialized(layers, self._labels(layout, clusters, nearest[:MAX_LABELS], spacing))
+
+    def _marker(self, namespace: str, kind: int, size: float, grey: float = 1.0) -> Marker:
+        # The stamp stays zero, so that RViz uses its newest transform, whatever the clock does.
+        marker = Marker(ns=namespace, type=kind)
+        marker.header.frame_id = self._frame
+        marker.color.r = marker.color.g = marker.color.b = grey
+        marker.color.a = 1.0
+        # RViz complains of any scale that a type does not use.
+        axes = {Marker.LINE_LIST: "x", Marker.POINTS: "xy", Marker.TEXT_VIEW_FACING: "z"}
+        for axis in axes.get(kind, "xyz"):
+            setattr(marker.scale, axis, float(size))
+        return marker
+
+    def _layer(
+        self,
+        namespace: str,
+        kind: int,
+        size: float,
+        points: Array,
+        cluster_ids: Array | None = None,
+        grey: float = 1.0,
+    ) -> Layer:
+        rgb = None if cluster_ids is None else self._colours.rgb(cluster_ids)
+        return Layer(self._marker(namespace, kind, size, grey), points, rgb)
+
+    def _labels(
+        self, layout: Layout, clusters: Clusters, rows: Array, spacing: float
+    ) -> list[Marker]:
+        labels, part = [], layout.only(clusters.ids[rows])
+        for cluster, centre in zip(
+            clusters.ids[rows].tolist(), clusters.centres[rows], strict=True
+        ):
+            # At the most central member, since a bent cluster's centre lies outside it.
+            members = part.positions[part.cluster_ids == cluster]
+            x, y, z = members[np.square(members - centre).sum(axis=1).argmin()]
+            label = self._marker("labels", Marker.TEXT_VIEW_FACING, 1.3 * spacing)
+            label.id, label.text = cluster, str(cluster)
+            label.pose.position = point_of((x, y, z + 0.7 * spacing))
+            labels.append(label)
+        return labels
+
+
+def _by_distance(clusters: Clusters, current: int | None) -> Array:
+    """The rows of the clusters, from the robot's outward; without a robot, from the newest."""
+    if len(clusters.ids) == 0:
+        return np.empty(0, int)
+    centre = clusters.centres[np.append(np.flatnonzero(clusters.ids == current), -1)[0]]
+    return np.argsort(np.square(clusters.centres - centre).sum(axis=1), kind="stable")
+
+
+def _ring_segments(rings: dict[int, list[Array]]) -> tuple[Array, Array]:
+    """The points of a LINE_LIST through all rings, and the cluster of each."""
+    lines = [
+        (cluster, ring.repeat(2, axis=0)[1:-1]) for cluster in rings for ring in rings[cluster]
+    ]
+    owners = np.repeat([cluster for cluster, _ in lines], [len(line) for _, line in lines] or 0)
+    return np.concatenate([np.empty((0, 3)), *(line for _, line in lines)]), owners.astype(int)
