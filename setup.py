@@ -38,6 +38,7 @@ setup(
         "networkx>=2.4",
         "numba>=0.55",
         "numpy>=1.21",
+        "pillow>=9",
         "scipy>=1.8",
         "shapely>=1.8",
         "tqdm>=4.57",

@@ -7,11 +7,14 @@ if TYPE_CHECKING:
     from map_clustering_ros.core.clusterer import MapClusterer as MapClusterer
     from map_clustering_ros.core.errors import InputError as InputError
     from map_clustering_ros.core.errors import MapError as MapError
+    from map_clustering_ros.core.errors import NoPathError as NoPathError
     from map_clustering_ros.core.errors import SettingsError as SettingsError
     from map_clustering_ros.core.graph import MapGraph as MapGraph
+    from map_clustering_ros.core.planning.planner import Plan as Plan
     from map_clustering_ros.core.results import Change as Change
     from map_clustering_ros.core.results import Clustering as Clustering
     from map_clustering_ros.core.results import Fitness as Fitness
+    from map_clustering_ros.core.results import Level as Level
     from map_clustering_ros.core.settings import PLANNING_WEIGHTS as PLANNING_WEIGHTS
     from map_clustering_ros.core.settings import Settings as Settings
     from map_clustering_ros.core.supervised_clusterer import (
@@ -27,9 +30,10 @@ __version__ = "0.1.0"
 # Each name loads on first use, so that `--help` and the ROS helpers do not wait for numba.
 _MODULES = {
     "core.clusterer": ("MapClusterer",),
-    "core.errors": ("InputError", "MapError", "SettingsError"),
+    "core.errors": ("InputError", "MapError", "NoPathError", "SettingsError"),
     "core.graph": ("MapGraph",),
-    "core.results": ("Change", "Clustering", "Fitness"),
+    "core.results": ("Change", "Clustering", "Fitness", "Level"),
+    "core.planning.planner": ("Plan",),
     "core.settings": ("PLANNING_WEIGHTS", "Settings"),
     "core.supervised_clusterer": ("SupervisedClusterer",),
     "core.whole_map": ("cluster", "score"),

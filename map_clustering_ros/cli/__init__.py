@@ -1,15 +1,16 @@
 """The `map-clustering` command. Its modules import numba and the like only once they run."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 
 from map_clustering_ros import __version__
-from map_clustering_ros.cli import cluster, demo, replay, score
+from map_clustering_ros.cli import cluster, demo, plan, replay, score
 from map_clustering_ros.cli.options import add_settings
 from map_clustering_ros.core.errors import InputError
 
-COMMANDS = {"cluster": cluster, "replay": replay, "score": score, "demo": demo}
+COMMANDS = {"cluster": cluster, "replay": replay, "score": score, "plan": plan, "demo": demo}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -25,9 +26,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         add_settings(command, module.SETTINGS)
     options = parser.parse_args(arguments)
     try:
-        return int(COMMANDS[options.command].run(options))
+        status = int(COMMANDS[options.command].run(options))
+        sys.stdout.flush()
+        return status
     except (InputError, ModuleNotFoundError) as error:
         print(f"map-clustering: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # The reader has had enough. Python must not flush to it again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

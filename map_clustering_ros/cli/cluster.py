@@ -52,7 +52,7 @@ def run(options: argparse.Namespace) -> int:
             raise InputError(f"there is no alternative {options.pick} to pick")
         result = replace(result.alternatives[options.pick - 1], alternatives=result.alternatives)
     print_clustering(result.layout, result.fitness)
-    write_outputs(result, options)
+    write_outputs(result, options.output, options.plot)
     return 0
 
 

@@ -22,7 +22,6 @@ def run(options: argparse.Namespace) -> int:
     from map_clustering_ros.cli import report
     from map_clustering_ros.core.progress import with_progress_bar
     from map_clustering_ros.core.whole_map import scored
-    from map_clustering_ros.plotting.pictures import plot
     from map_clustering_ros.ros.demonstration import Demonstration, private_network
     from map_clustering_ros.ros.map_publisher import map_for_messages
     from map_clustering_ros.simulation.discovery import arrivals, latency_summary
@@ -38,6 +37,5 @@ def run(options: argparse.Namespace) -> int:
         result = scored(graph, demonstration.final_assignment(), **settings)
     report.print_clustering(result.layout, result.fitness)
     report.print_row("round trip over DDS", latency_summary(demonstration.seconds))
-    plot(result, options.plot)
-    report.print_row("drew", options.plot)
+    report.write_outputs(result, None, options.plot)
     return 0

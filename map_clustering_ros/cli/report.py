@@ -1,10 +1,10 @@
 """What the commands print and write."""
 
-import argparse
 import sys
 from dataclasses import asdict
 
 from map_clustering_ros.core.compiled import is_cached
+from map_clustering_ros.core.planning.planner import Plan
 from map_clustering_ros.core.results import Clustering, Fitness, Layout
 from map_clustering_ros.formats import write_map
 
@@ -28,12 +28,14 @@ def print_clustering(layout: Layout, fitness: Fitness) -> None:
         print_row("fitness" if name == "total" else f"  {name}", f"{value:.4f}")
 
 
-def write_outputs(result: Clustering, options: argparse.Namespace) -> None:
-    if options.output:
-        write_map(result, options.output)
-        print_row("wrote", options.output)
-    if options.plot:
+def write_outputs(
+    result: Clustering, output: str | None, picture: str | None, plan: Plan | None = None
+) -> None:
+    if output:
+        write_map(result, output)
+        print_row("wrote", output)
+    if picture:
         from map_clustering_ros.plotting.pictures import plot
 
-        plot(result, options.plot)
-        print_row("drew", options.plot)
+        plot(result, picture, plan)
+        print_row("drew", picture)

@@ -1,16 +1,20 @@
 """The live clusterer: a map that is edited, and clusters that follow it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import NONE, Array, enlarged
+from map_clustering_ros.core.arrays import Array
+from map_clustering_ros.core.changes import Changes
 from map_clustering_ros.core.engines import ENGINES
 from map_clustering_ros.core.graph import MapGraph
+from map_clustering_ros.core.hierarchy import Hierarchy
 from map_clustering_ros.core.interchange import own_map
+from map_clustering_ros.core.planning.planner import Plan, Planner
 from map_clustering_ros.core.progress import with_progress_bar
-from map_clustering_ros.core.results import Change, Clustering, Fitness
+from map_clustering_ros.core.results import Change, Clustering, Clusters, Fitness, Layout, Parents
 from map_clustering_ros.core.settings import Settings
 from map_clustering_ros.core.state import State
 from map_clustering_ros.core.values import LandmarkId
@@ -34,11 +38,11 @@ class MapClusterer:
         self.state = State(self.graph, chosen)
         self._engine = ENGINES[chosen.engine](self.state)
         self.edit_count = 0  # Batches of edits so far.
-        # What `update` has handed out, by slot, and what may differ from that by now.
-        self._reported = np.empty(0, np.int64)
-        self._renamed: list[Array] = []
-        self._removed: list[LandmarkId] = []
-        self._moved: set[int] = set()
+        self.hierarchy = Hierarchy(MapClusterer)
+        self._changes = Changes(self.graph)
+        self._planner: Planner | None = None
+        self._unplanned: set[int] = set()  # Slots that changed since the planner last looked.
+        self._edits_since_levels = 0
 
     @property
     def settings(self) -> Settings:
@@ -64,9 +68,8 @@ class MapClusterer:
 
     def update(self) -> Change:
         """Cluster the edits since the last call, and return what that changed."""
-        self._follow_edits()
-        self._name_clusters()
-        return self._report()
+        self._settle()
+        return self._changes.take(self.state.cluster_ids)
 
     def recluster(self, effort: str | None = None, progress: bool = False) -> Change:
         """Search the whole map. This never lowers the fitness, and ignores `stability`."""
@@ -88,9 +91,30 @@ class MapClusterer:
 
     def clustering(self) -> Clustering:
         """The map and its clusters as they are now, unaffected by later calls."""
-        self._follow_edits()
-        self._name_clusters()
-        return self.state.clustering(self.graph.copy())
+        self._settle()
+        result = self.state.clustering(self.graph.copy())
+        return replace(result, known_parents=self.follow_levels(result.layout, result.clusters))
+
+    def plan(self, start: LandmarkId, goal: LandmarkId) -> Plan:
+        """The cheapest path. Raises `NoPathError`, or `MapError` for an unknown landmark."""
+        self._settle()
+        state = self.state
+        if self._planner is None or self._planner.is_cluttered:
+            self._planner, slots = Planner(self.graph), self.graph.present_slots()
+            self._planner.follow(slots, state.cluster_ids[slots])
+        elif self._unplanned:
+            slots = np.fromiter(self._unplanned, np.int64)
+            self._planner.follow(slots, state.cluster_ids[slots])
+        self._unplanned.clear()
+        if self._edits_since_levels > 200 + len(self.graph) // 20:
+            self.follow_levels(Layout.of(self.graph, state.cluster_ids), state.clusters())
+        self._planner.follow_levels(self.hierarchy.parents)
+        return self._planner.plan(start, goal)
+
+    def follow_levels(self, layout: Layout, clusters: Clusters) -> Parents:
+        """Bring the upper levels up to date with the lowest, given as it is now."""
+        self._edits_since_levels = 0
+        return self.hierarchy.follow(layout, clusters, self.settings)
 
     def fitness(self) -> Fitness:
         self._follow_edits()
@@ -98,8 +122,7 @@ class MapClusterer:
 
     def cluster_of(self, landmark: LandmarkId) -> int:
         slot = self.graph.slot_of(landmark)
-        self._follow_edits()
-        self._name_clusters()
+        self._settle()
         return int(self.state.cluster_ids[slot])
 
     def configure(self, **settings: Any) -> None:
@@ -118,46 +141,32 @@ class MapClusterer:
             cluster_ids = np.array([assignment[landmark] for landmark in graph])
             graph.take_edits()
             self.state.resume(slots, cluster_ids)
-            self._reported = self.state.cluster_ids.copy()
+            self._edits_since_levels = len(slots)
+            self._changes.reported = self.state.cluster_ids.copy()
         for landmark, row in genes.items():
             if landmark in graph and row.shape == self.state.genes.shape[1:]:
                 self.state.genes[graph.slots[landmark]] = row
 
+    def _settle(self) -> None:
+        """Follow the edits, and give each cluster its id."""
+        self._follow_edits()
+        renamed = self.state.publish()
+        self._changes.note_renamed(renamed)
+        if self._planner:
+            self._unplanned.update(renamed.tolist())
+
     def _follow_edits(self) -> None:
         """Restore the guarantees where the map changed, and search again around there."""
-        graph = self.graph
-        reshaped, moved = graph.take_edits()
-        if not reshaped and not moved:
+        edits = self.graph.take_edits()
+        if not any(edits):
             return
-        if len(self._reported) < len(graph.arrays.present):
-            self._reported = enlarged(self._reported, len(graph.arrays.present), NONE)
         self.edit_count += 1
-        self._moved |= moved
-        for slot in reshaped:
-            if not graph.arrays.present[slot] and self._reported[slot] != NONE:
-                self._reported[slot] = NONE
-                self._removed.append(graph.ids[slot])
-        arrivals = len(graph) - self.state.landmark_count
-        self._engine.search_around(self.state.repair(reshaped, moved), arrivals)
-
-    def _name_clusters(self) -> None:
-        renamed = self.state.publish()
-        if len(renamed):
-            self._renamed.append(renamed)
-
-    def _report(self) -> Change:
-        ids, reported, cluster_ids = self.graph.ids, self._reported, self.state.cluster_ids
-        moved = [ids[slot] for slot in sorted(self._moved) if reported[slot] != NONE]
-        removed = [landmark for landmark in self._removed if landmark not in self.graph]
-        assignment: dict[LandmarkId, int] = {}
-        for slots in self._renamed:
-            slots = slots[cluster_ids[slots] != reported[slots]]
-            reported[slots] = changed = cluster_ids[slots]
-            assignment.update(
-                zip(map(ids.__getitem__, slots.tolist()), changed.tolist(), strict=True)
-            )
-        self._renamed, self._removed, self._moved = [], [], set()
-        return Change(assignment, removed, moved)
+        self._edits_since_levels += len(edits.reshaped)
+        self._changes.note_edits(edits)
+        if self._planner:
+            self._unplanned.update(*edits)
+        arrivals = len(self.graph) - self.state.landmark_count
+        self._engine.search_around(self.state.repair(edits.reshaped, edits.moved), arrivals)
 
 
 def warm_up(engine: str = Settings.engine) -> None:
@@ -165,5 +174,6 @@ def warm_up(engine: str = Settings.engine) -> None:
     live = MapClusterer(engine=engine)
     live.add_landmark(0, (0.0, 0.0))
     live.update()
+    live.plan(0, 0)
     live.remove_landmark(0)
     live.fitness()

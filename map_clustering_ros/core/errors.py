@@ -11,3 +11,7 @@ class MapError(InputError):
 
 class SettingsError(InputError):
     """A setting that is unknown or out of range."""
+
+
+class NoPathError(InputError):
+    """Two landmarks with no path from one to the other."""

@@ -29,16 +29,15 @@ def pieces_of(layout: Layout) -> Array:
 def figures_of(layout: Layout) -> Figures:
     if len(layout.positions) == 0:
         return Figures(0, 0, 0.0, 0.0, 0.0, [])
-    ids, labels, sizes = np.unique(layout.cluster_ids, return_inverse=True, return_counts=True)
-    positions = layout.positions - layout.positions[0]
-    centres = np.column_stack([np.bincount(labels, axis) for axis in positions.T]) / sizes[:, None]
-    squares = np.square(positions - centres[labels]).sum(axis=1)
+    ids, sizes, centres, radii = layout.measure()
+    labels = np.searchsorted(ids, layout.cluster_ids)
+    squares = np.square(layout.positions - centres[labels]).sum(axis=1)
     piece_counts = np.bincount(labels[np.unique(pieces_of(layout), return_index=True)[1]])
     return Figures(
         len(ids),
         int(layout.is_cut().sum()),
         float(sizes.std() / sizes.mean()),
         float(np.sqrt(squares.mean())),
-        float(np.sqrt(squares.max())),
+        float(radii.max()),
         ids[piece_counts > 1].tolist(),
     )

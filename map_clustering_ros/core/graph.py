@@ -43,6 +43,7 @@ class Edits(NamedTuple):
 
     reshaped: set[int]  # Came, went, or gained or lost a route.
     moved: set[int]
+    repriced: set[int]  # A route from here has another cost, or was opened or closed one way.
 
 
 class MapGraph:
@@ -58,7 +59,7 @@ class MapGraph:
         self._routes: dict[int, int] = {}  # By `_pair` of slots.
         self._free_slots: list[int] = []
         self._free_routes: list[int] = []
-        self._edits = Edits(set(), set())
+        self._edits = Edits(set(), set(), set())
 
     @classmethod
     def from_arrays(
@@ -134,7 +135,7 @@ class MapGraph:
         for name in ("ids", "slots", "_routes", "_free_slots", "_free_routes"):
             setattr(twin, name, getattr(self, name).copy())
         twin.arrays = MapArrays(*(array.copy() for array in self.arrays))
-        twin._edits = Edits(self._edits.reshaped.copy(), self._edits.moved.copy())
+        twin._edits = Edits(*(slots.copy() for slots in self._edits))
         return twin
 
     def renamed(self, names: Mapping[LandmarkId, LandmarkId]) -> "MapGraph":
@@ -181,11 +182,14 @@ class MapGraph:
         if start == end:
             return
         arc = self._arc(start, end)
-        if arc == NONE:
+        is_new = arc == NONE
+        if is_new:
             arc = self._new_route(start, end)
-        self.arrays.arc_cost[arc] = price
-        if not one_way:
-            self.arrays.arc_cost[arc ^ 1] = price
+        for each in (arc,) if one_way else (arc, arc ^ 1):
+            if is_new:
+                self.arrays.arc_cost[each] = price
+            else:
+                self._reprice(each, price)
 
     def remove_route(self, start: LandmarkId, end: LandmarkId, one_way: bool = False) -> None:
         """Remove a route if it is there, or with `one_way` only its direction from `start`."""
@@ -193,7 +197,7 @@ class MapGraph:
         if arc == NONE:
             return
         if one_way and self.arrays.arc_cost[arc ^ 1] != CLOSED:
-            self.arrays.arc_cost[arc] = CLOSED
+            self._reprice(arc, CLOSED)
             return
         near, far = self.slots[start], self.slots[end]
         self.arrays.unlink(arc, near)
@@ -207,7 +211,7 @@ class MapGraph:
 
     def take_edits(self) -> Edits:
         """What changed since the last call. Slots that fell empty are reused from now on."""
-        edits, self._edits = self._edits, Edits(set(), set())
+        edits, self._edits = self._edits, Edits(set(), set(), set())
         present, first_arc = self.arrays.present, self.arrays.first_arc
         for slot in edits.reshaped:
             if not present[slot] and first_arc[slot] == NONE:
@@ -262,6 +266,11 @@ class MapGraph:
         self.arrays.link(arc ^ 1, far, near)
         self._count_route(near, far, 1)
         return arc
+
+    def _reprice(self, arc: int, price: float) -> None:
+        former, self.arrays.arc_cost[arc] = self.arrays.arc_cost[arc], price
+        if former != price and not (math.isnan(former) and math.isnan(price)):
+            self._edits.repriced.add(int(self.arrays.arc_end[arc ^ 1]))
 
     def _count_route(self, near: int, far: int, step: int) -> None:
         present = self.arrays.present

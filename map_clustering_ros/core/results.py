@@ -1,8 +1,9 @@
 """What a clusterer hands out. Nothing here changes afterwards."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,6 +15,10 @@ from map_clustering_ros.core.values import LandmarkId
 
 if TYPE_CHECKING:
     import networkx as nx
+
+    from map_clustering_ros.core.planning.planner import Plan, Planner
+
+Parents: TypeAlias = tuple[dict[int, int], ...]  # For each level but the top, by cluster id.
 
 
 @dataclass(frozen=True)
@@ -69,12 +74,51 @@ class Layout(NamedTuple):
         routes = self.routes[kept[self.routes[:, 0]] & kept[self.routes[:, 1]]]
         return Layout(self.positions[kept], self.cluster_ids[kept], (kept.cumsum() - 1)[routes])
 
+    def measure(self) -> Clusters:
+        ids, rows, sizes = np.unique(self.cluster_ids, return_inverse=True, return_counts=True)
+        sums = [np.bincount(rows, axis, len(ids)) for axis in self.positions.T]
+        centres, radii = np.column_stack(sums) / sizes[:, None], np.zeros(len(ids))
+        np.maximum.at(radii, rows, np.linalg.norm(self.positions - centres[rows], axis=1))
+        return Clusters(ids, sizes, centres, radii)
+
     def cluster_sizes(self) -> Array:
         return np.unique(self.cluster_ids, return_counts=True)[1]
 
     def is_cut(self) -> Array:
         """For each route, whether it joins two clusters."""
         return self.cluster_ids[self.routes[:, 0]] != self.cluster_ids[self.routes[:, 1]]
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """The clusters of one level. Sizes, centres and radii are those of their landmarks."""
+
+    clusters: Clusters
+    parents: dict[int, int]  # Each cluster's cluster on the next level; empty on the top one.
+    layout: Layout = field(repr=False)
+    landmarks: Iterable[LandmarkId] = field(repr=False)  # In the order of the layout.
+
+    @cached_property
+    def assignment(self) -> dict[LandmarkId, int]:
+        """Each landmark's cluster id on this level."""
+        return dict(zip(self.landmarks, self.layout.cluster_ids.tolist(), strict=True))
+
+    @property
+    def parent_ids(self) -> Array:
+        """For each row of `clusters`; NONE on the top level."""
+        return np.array([self.parents.get(each, NONE) for each in self.clusters.ids.tolist()], int)
+
+
+def levels_of(
+    landmarks: Iterable[LandmarkId], layout: Layout, clusters: Clusters, parents: Parents
+) -> tuple[Level, ...]:
+    levels = [Level(clusters, (*parents, {})[0], layout, landmarks)]
+    for above in (*parents, {})[1:]:
+        below = levels[-1]
+        rows = np.searchsorted(below.clusters.ids, below.layout.cluster_ids)
+        upper = layout._replace(cluster_ids=below.parent_ids[rows])
+        levels.append(Level(upper.measure(), above, upper, landmarks))
+    return tuple(levels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +134,8 @@ class Clustering:
     alternatives: tuple["Clustering", ...] = field(default=(), repr=False)  # Best first.
     distance: int = field(default=0, repr=False)  # Routes that only it, or only the best, cuts.
 
+    known_parents: Parents | None = field(default=None, repr=False)  # From a live clusterer.
+
     @cached_property
     def assignment(self) -> dict[LandmarkId, int]:
         """Each landmark's cluster id."""
@@ -99,6 +145,30 @@ class Clustering:
     @cached_property
     def layout(self) -> Layout:
         return Layout.of(self.graph, self.cluster_by_slot)
+
+    @cached_property
+    def levels(self) -> tuple[Level, ...]:
+        """These clusters, then clusters of those, and so on until a level is small."""
+        from map_clustering_ros.core.clusterer import MapClusterer
+        from map_clustering_ros.core.hierarchy import Hierarchy
+
+        parents = self.known_parents
+        if parents is None:
+            parents = Hierarchy(MapClusterer).follow(self.layout, self.clusters, self.settings)
+        return levels_of(self.graph, self.layout, self.clusters, parents)
+
+    def plan(self, start: LandmarkId, goal: LandmarkId) -> "Plan":
+        """The cheapest path. Raises `NoPathError`, or `MapError` for an unknown landmark."""
+        return self._planner.plan(start, goal)
+
+    @cached_property
+    def _planner(self) -> "Planner":
+        from map_clustering_ros.core.planning.planner import Planner
+
+        planner = Planner(self.graph)
+        planner.follow(self.graph.present_slots(), self.layout.cluster_ids)
+        planner.follow_levels([level.parents for level in self.levels])
+        return planner
 
     def to_networkx(self) -> "nx.Graph":
         """A graph whose nodes carry `pos` and `cluster`; directed if a route is one-way."""

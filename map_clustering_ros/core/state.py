@@ -29,6 +29,7 @@ class State:
     @property
     def arrays(self) -> tuple[MapArrays, Partition, Objective]:
         """The first arguments of most kernels."""
+        self._keep_up_with_graph()  # A route that waits makes the graph grow, and is no edit.
         return self.graph.arrays, self.partition, self.objective
 
     @property
@@ -76,7 +77,6 @@ class State:
         self, reshaped: Collection[int] | Array, moved: Collection[int] | Array = ()
     ) -> Array:
         """Restore the guarantees after edits at these slots, and return where to search."""
-        self._keep_up_with_graph()
         return repair(*self.arrays, _newest_first(reshaped), _newest_first(moved), self.rng)
 
     def impose(self, slots: Array, labels: Array) -> None:
@@ -85,7 +85,6 @@ class State:
 
     def resume(self, slots: Array, cluster_ids: Array) -> None:
         """Start from a clustering that was published under these ids."""
-        self._keep_up_with_graph()
         self.impose(slots, np.unique(cluster_ids, return_inverse=True)[1])
         landmarks = self.partition.landmarks
         landmarks["published_id"][slots] = cluster_ids

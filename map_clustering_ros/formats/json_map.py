@@ -15,7 +15,7 @@ import numpy as np
 from map_clustering_ros.core.arrays import Array
 from map_clustering_ros.core.errors import MapError
 from map_clustering_ros.core.graph import MapGraph, Route
-from map_clustering_ros.core.results import Clustering
+from map_clustering_ros.core.results import Clustering, Level
 from map_clustering_ros.core.values import checked_cost, checked_positions
 from map_clustering_ros.formats.tables import assemble, file_id, file_ids, names_of
 
@@ -108,14 +108,12 @@ def read_assignment(path: Path) -> dict[str, str]:
 def write(result: Clustering, path: Path) -> None:
     names = names_of(result.graph)
     positions = result.layout.positions.tolist()
-    clusters = zip(*(column.tolist() for column in result.clusters), strict=True)
     document = {
         "version": VERSION,
         "fitness": asdict(result.fitness),
         "settings": asdict(result.settings),
-        "clusters": [
-            dict(zip(("id", "size", "centre", "radius"), row, strict=True)) for row in clusters
-        ],
+        "clusters": _written_clusters(result.levels[0]),
+        "levels": [_written_clusters(level) for level in result.levels[1:]],
         "assignment": {names[landmark]: cluster for landmark, cluster in result.assignment.items()},
         "landmarks": [[name, *at] for name, at in zip(names.values(), positions, strict=True)],
         "routes": [
@@ -124,6 +122,14 @@ def write(result: Clustering, path: Path) -> None:
     }
     lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in document.items())
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+
+def _written_clusters(level: Level) -> list[dict[str, Any]]:
+    columns = [column.tolist() for column in level.clusters]
+    rows = zip(*columns, map(level.parents.get, columns[0]), strict=True)
+    return [
+        dict(zip(("id", "size", "centre", "radius", "parent"), row, strict=True)) for row in rows
+    ]
 
 
 def _written_options(route: Route) -> list[dict[str, Any]]:

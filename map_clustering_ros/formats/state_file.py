@@ -32,6 +32,7 @@ TABLES = {  # The key, and the other columns.
     "segments": ((*_HANDLE, "x0", "y0", "z0", "x1", "y1", "z1", "one_way"), ()),
     "ties": (("leader", "follower"), ()),
     "assignments": (("id",), ("cluster",)),
+    "parents": (("level", "id"), ("parent",)),
     "population": (("id",), ("genes",)),
     "map_file": (("name",), ("content",)),
 }

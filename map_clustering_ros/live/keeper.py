@@ -12,7 +12,8 @@ import numpy as np
 from map_clustering_ros.core.arrays import NONE, Array
 from map_clustering_ros.core.clusterer import MapClusterer
 from map_clustering_ros.core.errors import MapError
-from map_clustering_ros.core.results import Change, Clusters, Layout
+from map_clustering_ros.core.hierarchy import Remembered
+from map_clustering_ros.core.results import Change, Clusters, Layout, Level, Parents, levels_of
 from map_clustering_ros.formats import read_map, write_map
 from map_clustering_ros.formats.files import naming
 from map_clustering_ros.formats.numbering import numbered_for_messages
@@ -45,6 +46,10 @@ class Snapshot(NamedTuple):
     landmark_ids: Array
     layout: Layout
     clusters: Clusters
+    parents: Parents
+
+    def levels(self) -> tuple[Level, ...]:
+        return levels_of(self.landmark_ids, self.layout, self.clusters, self.parents)
 
 
 class Keeper:
@@ -68,15 +73,17 @@ class Keeper:
         skip = _SKIP_AFTER_CRASH * self._facts.get("running", 0)
         self.revision: int = self._facts.get("revision", 0) + skip
         self._updates: list[Update] = []
-        self._begin(self._facts.get("next_cluster_id", 0) + skip)
+        self._begin([each + skip for each in json.loads(self._facts.get("next_ids", "[0]"))])
 
-    def _begin(self, next_cluster_id: int) -> None:
+    def _begin(self, next_ids: list[int]) -> None:
         self.live = MapClusterer(**self.settings.for_clusterer())
-        self.live.state.next_id = next_cluster_id
+        self.live.state.next_id = next_ids[0]
+        self.live.hierarchy.remembered = [Remembered({}, each) for each in next_ids[1:]]
         self.ledger = Ledger(
             self.live.graph, self.recorder.journal, self.settings.snap_distance, self._refuse
         )
         self._saved_windows, self._unsaved_genes = 0, set[int]()
+        self._saved_parents: dict[tuple[int, int], int] = {}
 
     def start(self) -> None:
         """Resume the saved map, or take in `map_file`."""
@@ -88,6 +95,9 @@ class Keeper:
             genes = {each: np.frombuffer(blob, "<f4") for each, blob in file.rows("population")}
             self.live.adopt(dict(file.rows("assignments")), genes)
             self._saved_windows = self.live.state.windows
+            for level, cluster, parent in file.rows("parents"):
+                self._saved_parents[level, cluster] = parent
+                self.live.hierarchy.remembered[level].parents[cluster] = parent
         elif self._first_map is not None:
             numbers = numbered_for_messages(self._first_map)
             if self._first_map.source is not None or any(map(ne, numbers, numbers.values())):
@@ -131,19 +141,21 @@ class Keeper:
         """Call it right after `commit`."""
         graph, state = self.live.graph, self.live.state
         ids = np.fromiter(graph.ids, np.int32, len(graph.ids))[graph.present_slots()]
-        layout = Layout.of(graph, state.cluster_ids)
-        return Snapshot(self.revision, self.output_frame, ids, layout, state.clusters())
+        layout, clusters = Layout.of(graph, state.cluster_ids), state.clusters()
+        parents = self.live.follow_levels(layout, clusters)
+        self._save_parents(parents)
+        return Snapshot(self.revision, self.output_frame, ids, layout, clusters, parents)
 
     def reset(self) -> Path | None:
         """Archive the map and start an empty one. Returns the archive."""
+        old = self.snapshot()
         if not self._archive():
             raise MapError(f"the map cannot be archived, so it stays: {self.recorder.error}")
-        old = self.snapshot()
         self.revision += 1
         gone = np.full(len(old.landmark_ids), NONE)
         self._updates.append(Update(self.revision, old.landmark_ids, old.layout.positions, gone))
         self.frame = self.settings.map_frame
-        self._begin(self.live.state.next_id)
+        self._begin(self._next_ids())
         self.recorder.empty_map()
         self._record(self.live.update())
         return self.recorder.last_archive
@@ -153,7 +165,7 @@ class Keeper:
         result = self.live.clustering()
         for name, content in self.recorder.file.rows("map_file"):
             result = replace(result, graph=with_original_ids(result.graph, name, content))
-        write_map(result, path)
+        write_map(result, path, self.output_frame)
 
     def save_population(self, most: int = _GENES_PER_SAVE) -> bool:
         """Save some of the genes that evolved, and return whether more wait.
@@ -178,6 +190,17 @@ class Keeper:
         self._note(running=0)
         self.recorder.save(now=True)
         self.recorder.file.close()
+
+    def _next_ids(self) -> list[int]:
+        return [self.live.state.next_id, *self.live.hierarchy.next_ids]
+
+    def _save_parents(self, parents: Parents) -> None:
+        rows = {(level, k): v for level, each in enumerate(parents) for k, v in each.items()}
+        for key, _ in rows.items() ^ self._saved_parents.items():
+            self.recorder.journal["parents"][key] = (rows[key],) if key in rows else None
+        self._saved_parents = rows
+        self._note(next_ids=str(self._next_ids()))
+        self.recorder.save()
 
     def _archive(self) -> bool:
         self._record(self.live.update())
@@ -204,9 +227,7 @@ class Keeper:
             ids = np.array(kept + change.removed)
             self._updates.append(Update(self.revision, ids, positions, cluster_ids))
         self.ledger.last_positions.clear()
-        self._note(
-            revision=self.revision, next_cluster_id=self.live.state.next_id, frame=self.frame
-        )
+        self._note(revision=self.revision, next_ids=str(self._next_ids()), frame=self.frame)
         self.recorder.save()
 
     def _note(self, **facts: Any) -> None:

@@ -2,13 +2,17 @@
 
 import math
 import time
+from collections import defaultdict
+from typing import Any
 
 import numpy as np
-from shapely.geometry import MultiLineString, Point
+from scipy.spatial import cKDTree
+from shapely.geometry import MultiLineString, Point, Polygon
+from shapely.ops import unary_union
 
 from map_clustering_ros.core.arrays import Array
 from map_clustering_ros.core.fitness import TINY
-from map_clustering_ros.core.results import Layout
+from map_clustering_ros.core.results import Layout, Parents
 
 _MARGIN = 0.3  # Around the routes, in spacings.
 _CLOSING = 0.75  # Gaps narrower than twice this are filled.
@@ -37,6 +41,7 @@ class Outlines:
 
     def __init__(self) -> None:
         self._known: dict[int, tuple[float, list[Array]]] = {}
+        self._groups: dict[tuple[int, int], tuple[list[Array], list[Array]]] = {}
         self._spacing = math.inf
         self.complete = True
 
@@ -72,6 +77,39 @@ class Outlines:
         self._known, self.complete = known, len(known) == len(ids)
         return {cluster: rings for cluster, (_, rings) in known.items()}
 
+    def above(
+        self, layout: Layout, rings: dict[int, list[Array]], parents: Parents
+    ) -> list[dict[int, list[Array]]]:
+        """The outlines of each upper level, drawn around those that `follow` gave."""
+        levels, groups = [], {}
+        cut = layout.routes[layout.is_cut()]
+        owners, routes = layout.cluster_ids[cut].tolist(), list(layout.positions[cut])
+        for level, parent_of in enumerate(parents if self.complete else ()):
+            parts: dict[int, list[Array]] = defaultdict(list)
+            bridges = defaultdict(list)
+            for cluster, own in rings.items():
+                parts[parent_of[cluster]] += own
+            owners = [[parent_of[one], parent_of[other]] for one, other in owners]
+            for (one, other), route in zip(owners, routes, strict=True):
+                if one == other:
+                    bridges[one].append(route[:, :2])
+            for parent, inner in parts.items():
+                former, outer = self._groups.get((level, parent), ([], []))
+                if list(map(id, former)) != list(map(id, inner)):
+                    outer = _around(inner, bridges[parent], self._spacing)
+                groups[level, parent] = inner, outer
+            rings = {parent: groups[level, parent][1] for parent in parts}
+            levels.append(rings)
+        self._groups = groups
+        return levels
+
+
+def _around(rings: list[Array], bridges: list[Array], spacing: float) -> list[Array]:
+    shapes = [Polygon(ring[:, :2]).buffer(_CLOSING * spacing, 2) for ring in rings]
+    shapes.append(MultiLineString(bridges).buffer((_CLOSING + _MARGIN) * spacing, 2))
+    shape = unary_union(shapes).buffer((0.2 - _CLOSING) * spacing, 2).simplify(0.08 * spacing)
+    return _lifted(shape, np.concatenate(rings))
+
 
 def _rings(segments: Array, member: Array, spacing: float) -> list[Array]:
     segments = segments[:: 1 + len(segments) // _MOST_ROUTES]
@@ -83,10 +121,15 @@ def _rings(segments: Array, member: Array, spacing: float) -> list[Array]:
         routes = MultiLineString(list(segments[lengths > TINY, :, :2]))
         shape = routes.buffer(_CLOSING * own, 3).buffer((_MARGIN - _CLOSING) * own, 3)
         shape, points = shape.simplify(0.03 * own), segments.reshape(-1, 3)
-    rings = []
-    for polygon in getattr(shape, "geoms", [shape]):
-        ring = np.array(polygon.exterior.coords).reshape(-1, 2)
-        # Each corner takes the height of the nearest member, so ramps and floors stay apart.
-        nearest = np.square(ring[:, None] - points[None, :, :2]).sum(axis=2).argmin(axis=1)
-        rings.append(np.column_stack((ring, points[nearest, 2])))
-    return rings
+    return _lifted(shape, points)
+
+
+def _lifted(shape: Any, points: Array) -> list[Array]:
+    """A shape's rings, each corner as high as the nearest point, so that floors stay apart."""
+    rings = [
+        np.array(part.exterior.coords) for part in getattr(shape, "geoms", [shape]) if part.area
+    ]
+    if np.ptp(points[:, 2]) == 0:
+        return [np.column_stack((ring, np.full(len(ring), points[0, 2]))) for ring in rings]
+    tree = cKDTree(points[:, :2])
+    return [np.column_stack((ring, points[tree.query(ring)[1], 2])) for ring in rings]

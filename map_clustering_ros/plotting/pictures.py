@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,15 +10,18 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
 from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.results import Clustering, Layout
+from map_clustering_ros.core.results import Clustering, Layout, Parents
 from map_clustering_ros.formats.files import replacing
 from map_clustering_ros.plotting.colours import Colours
 from map_clustering_ros.plotting.outlines import Outlines, spacing_of
 
+if TYPE_CHECKING:
+    from map_clustering_ros.core.planning.planner import Plan
+
 _WIDTH = 9.0  # Inches.
 
 
-def plot(result: Clustering, path: str | os.PathLike[str]) -> None:
+def plot(result: Clustering, path: str | os.PathLike[str], plan: "Plan | None" = None) -> None:
     """Draw the clusters with their outlines, and under them the fitness by generation, if any.
 
     A result with several alternatives is drawn as those, side by side.
@@ -25,10 +29,20 @@ def plot(result: Clustering, path: str | os.PathLike[str]) -> None:
     if len(result.alternatives) > 1:
         save(_side_by_side(result.alternatives), path)
         return
-    figure, axes = map_figure(result.layout, extra_height=2.0 if result.history else 0.0)
-    draw_clusters(axes[0], result.layout, Colours(), Outlines())
+    has_history = bool(result.history) and plan is None
+    figure, axes = map_figure(result.layout, extra_height=2.0 * has_history)
+    parents = tuple(level.parents for level in result.levels[:-1])
+    draw_clusters(axes[0], result.layout, Colours(), Outlines(), parents)
+    if plan:
+        x, y, _ = np.array([result.graph.position(landmark) for landmark in plan.landmarks]).T
+        axes[0].plot(
+            x, y, "k", linewidth=2.5, zorder=5, label=f"the plan, at cost {plan.cost:,.6g}"
+        )
+        axes[0].plot(x[0], y[0], "wo", markeredgecolor="k", zorder=6, label="start")
+        axes[0].plot(x[-1], y[-1], "w*", markeredgecolor="k", markersize=13, zorder=6, label="goal")
+        axes[0].legend(loc="upper right")
     axes[0].set_title(title_of(result.layout, result.fitness.total))
-    if result.history:
+    if has_history:
         _draw_history(axes[1], result.history)
     save(figure, path)
 
@@ -66,24 +80,32 @@ def save(figure: Figure, path: str | os.PathLike[str]) -> None:
         figure.savefig(temporary, dpi=140)
 
 
-def draw_clusters(axes: Axes, layout: Layout, colours: Colours, outlines: Outlines) -> None:
-    """The map from above, each cluster in its colour and cut routes in grey."""
+def draw_clusters(
+    axes: Axes,
+    layout: Layout,
+    colours: Colours,
+    outlines: Outlines,
+    parents: Parents = (),
+    scaled_as: Layout | None = None,
+) -> None:
+    """The map from above: clusters in colour, cut routes in grey and upper levels in black."""
     axes.set_aspect("equal", adjustable="datalim")
     axes.set(xlabel="x (m)", ylabel="y (m)")
     if len(layout.positions) == 0:
         return
     colours.follow(layout)
-    rgb, flat, is_cut = (
-        colours.rgb(layout.cluster_ids) / 255,
-        layout.positions[:, :2],
-        layout.is_cut(),
-    )
-    spacing = spacing_of(layout)
-    dot = float(
-        np.clip(0.3 * 72 * _WIDTH * spacing / max(np.ptp(flat, axis=0).max(), spacing), 0.5, 6)
-    )
+    rgb, flat = colours.rgb(layout.cluster_ids) / 255, layout.positions[:, :2]
+    is_cut, whole = layout.is_cut(), scaled_as or layout
+    spacing, extent = spacing_of(whole), np.ptp(whole.positions[:, :2], axis=0).max()
+    dot = float(np.clip(0.3 * 72 * _WIDTH * spacing / max(extent, spacing), 0.5, 6))
 
-    rings = [(id_, ring[:, :2]) for id_, rings in outlines.follow(layout).items() for ring in rings]
+    lowest = outlines.follow(layout)
+    for level, upper in enumerate(outlines.above(layout, lowest, parents), 1):
+        lines = [ring[:, :2] for rings in upper.values() for ring in rings]
+        axes.add_collection(
+            LineCollection(lines, colors="0.15", linewidths=level * dot / 4, zorder=4)
+        )
+    rings = [(cluster, ring[:, :2]) for cluster in lowest for ring in lowest[cluster]]
     edges = colours.rgb(np.array([cluster for cluster, _ in rings], int)) / 255
     faces = np.column_stack((edges, np.full(len(edges), 0.2)))
     shapes = [ring for _, ring in rings]

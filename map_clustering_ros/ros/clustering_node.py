@@ -9,6 +9,8 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseWithCovarianceStamped
+from nav_msgs.msg import Path as PathMessage
+from nav_msgs.srv import GetPlan
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
@@ -17,12 +19,11 @@ from std_srvs.srv import Trigger
 
 from map_clustering_ros.core.compiled import is_cached
 from map_clustering_ros.core.errors import InputError, MapError
-from map_clustering_ros.core.values import checked_position
 from map_clustering_ros.live.keeper import Keeper
 from map_clustering_ros.live.settings import NodeSettings
 from map_clustering_ros.ros import services
 from map_clustering_ros.ros.health import Health
-from map_clustering_ros.ros.input_markers import checked_frame
+from map_clustering_ros.ros.input_markers import position_in
 from map_clustering_ros.ros.listener import Listener
 from map_clustering_ros.ros.outputs import Outputs
 from map_clustering_ros.ros.parameters import Parameters
@@ -60,6 +61,8 @@ class ClusteringNode(LifecycleNode):
             self.create_service(
                 Trigger, f"~/{job.__name__}", partial(self._trigger, job), callback_group=group
             )
+        self.create_service(GetPlan, "~/plan", self._plan, callback_group=group)
+        self._paths = self.create_publisher(PathMessage, "~/path", LATCHED)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.create_timer(
             1.0, self._publish_diagnostics, clock=Clock(clock_type=ClockType.STEADY_TIME)
@@ -97,10 +100,8 @@ class ClusteringNode(LifecycleNode):
         self._worker.submit(lambda keeper: keeper.configure(settings))
 
     def _take_pose(self, message: PoseWithCovarianceStamped) -> None:
-        at = message.pose.pose.position
         try:
-            checked_frame(message.header.frame_id, self._keeper.frame)
-            self._outputs.robot = checked_position("pose", (at.x, at.y, at.z))
+            self._outputs.robot = position_in(self._keeper.frame, message.header, message.pose.pose)
         except MapError as error:
             self._health.refuse(f"a pose: {error}")
 
@@ -119,6 +120,18 @@ class ClusteringNode(LifecycleNode):
     async def _trigger(self, job: Callable[[Keeper], Any], _: Any, response: Any) -> Any:
         result = await self._ask(job)
         response.success, response.message = not isinstance(result, InputError), str(result)
+        return response
+
+    async def _plan(self, request: Any, response: Any) -> Any:
+        points = await self._ask(partial(services.plan, request))
+        if isinstance(points, InputError):
+            self.get_logger().warning(f"No plan: {points}")
+            points = []
+        response.plan = services.path_through(
+            points, self._outputs.header(self._keeper.output_frame)
+        )
+        if self._outputs.is_active:
+            self._paths.publish(response.plan)
         return response
 
     def _publish_diagnostics(self) -> None:

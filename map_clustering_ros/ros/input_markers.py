@@ -34,6 +34,15 @@ def checked_frame(given: str, frame: str) -> str:
     return frame or given
 
 
+def position_in(frame: str, header: Any, pose: Any) -> Position:
+    """Where a stamped pose is on the map."""
+    checked_frame(header.frame_id, frame)
+    position = pose.position.x, pose.position.y, pose.position.z
+    if not math.hypot(*position) <= MAX_COORDINATE:
+        raise MapError(f"its position must be finite, not {position}")
+    return position
+
+
 def read_markers(
     markers: Sequence[Marker],
     report: Report,

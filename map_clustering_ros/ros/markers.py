@@ -65,6 +65,9 @@ class Painter:
                 grey=1.0,
             ),
         ]
+        for level, upper in enumerate(self._outlines.above(part, rings, snapshot.parents), 1):
+            width, points = 0.07 * (1 + level) * spacing, _ring_segments(upper)[0]
+            layers.append(self._layer(f"level_{level}", Marker.LINE_LIST, width, points, grey=0.7))
         return serialized(layers, self._labels(layout, clusters, nearest[:MAX_LABELS], spacing))
 
     def _marker(self, namespace: str, kind: int, size: float, grey: float = 1.0) -> Marker:

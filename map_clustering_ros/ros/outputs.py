@@ -110,15 +110,15 @@ class Outputs:
         levels = [
             cloud_points(
                 CLUSTER,
-                clusters.centres,
-                self._colours.rgb(clusters.ids),
-                cluster_id=clusters.ids,
-                size=clusters.sizes,
-                radius=clusters.radii,
-                level=level,
-                parent_id=NONE,
+                level.clusters.centres,
+                self._colours.rgb(level.clusters.ids),
+                cluster_id=level.clusters.ids,
+                size=level.clusters.sizes,
+                radius=level.clusters.radii,
+                level=number,
+                parent_id=level.parent_ids,
             )
-            for level, clusters in enumerate([snapshot.clusters])
+            for number, level in enumerate(snapshot.levels())
         ]
         self._clusters.publish(write_cloud(self.header(snapshot.frame), np.concatenate(levels)))
         self._clouds_cost = time.thread_time() - start

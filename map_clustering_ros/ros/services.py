@@ -1,9 +1,19 @@
 """What each service does with the map. These run on the map's thread."""
 
+import math
 from collections.abc import Generator
+from itertools import pairwise
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+from std_msgs.msg import Header
 
 from map_clustering_ros.core.errors import InputError
+from map_clustering_ros.core.values import Position
 from map_clustering_ros.live.keeper import Keeper
+from map_clustering_ros.live.whereabouts import plan_between
+from map_clustering_ros.ros.input_markers import position_in
 
 
 def recluster(keeper: Keeper) -> Generator[float, None, str | InputError]:
@@ -25,3 +35,25 @@ def export(keeper: Keeper) -> str:
         raise InputError("set the parameter export_file first")
     keeper.export(keeper.settings.export_file)
     return f"wrote {keeper.settings.export_file}"
+
+
+def plan(request: Any, keeper: Keeper) -> list[Position]:
+    start, goal = (
+        position_in(keeper.frame, end.header, end.pose) for end in (request.start, request.goal)
+    )
+    landmarks = plan_between(keeper.live, start, goal, request.tolerance).landmarks
+    graph = keeper.live.graph
+    return graph.arrays.position[[graph.slots[landmark] for landmark in landmarks]].tolist()
+
+
+def path_through(points: list[Position], header: Header) -> Path:
+    """Each pose faces the next, and the last as the one before it."""
+    poses, heading = [], 0.0
+    for (x, y, z), (next_x, next_y, _) in pairwise(points + points[-1:]):
+        if (next_x, next_y) != (x, y):
+            heading = math.atan2(next_y - y, next_x - x)
+        stamped = PoseStamped(header=header)
+        at, turn = stamped.pose.position, stamped.pose.orientation
+        at.x, at.y, at.z, turn.z, turn.w = x, y, z, math.sin(heading / 2), math.cos(heading / 2)
+        poses.append(stamped)
+    return Path(header=header, poses=poses)

@@ -29,7 +29,7 @@ def test_repeats_are_no_edits():
     graph.add_route(1, 1)
     graph.remove_route(0, 7)
     graph.remove_landmark(7)
-    assert graph.take_edits() == (set(), set())
+    assert not any(graph.take_edits())
     assert (len(graph), graph.route_count, graph.waiting_route_count) == (2, 1, 0)
 
 

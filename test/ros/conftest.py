@@ -3,6 +3,7 @@ import os
 
 import pytest
 import rclpy
+from client import Client
 from harness import Stage
 
 from map_clustering_ros.core.clusterer import warm_up
@@ -29,3 +30,8 @@ def stage(ros, tmp_path):
     stage = Stage(tmp_path, f"/test_{os.getpid()}_{next(_numbers)}")
     yield stage
     stage.close()
+
+
+@pytest.fixture
+def client(stage):
+    return Client(stage)

@@ -56,7 +56,7 @@ class Stage:
         command += ["-r", f"__ns:={self.namespace}"]
         for name, value in parameters.items():
             command += ["-p", f"{name}:={json.dumps(value, default=str)}"]
-        log = self.folder / f"{executable}-{len(self.processes)}.log"
+        log = self.folder / f"{self.namespace[1:]}-{executable}-{len(self.processes)}.log"
         environment = {"ROS_HOME": str(self.folder), **(environment or {})}
         self.processes.append(Process(command, log, **environment))
         return self.processes[-1]

@@ -1,0 +1,1 @@
+"""Exact cheapest paths, over an overlay of cluster borders."""
