@@ -14,6 +14,7 @@ from nav_msgs.srv import GetPlan
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.subscription import SubscriptionEventCallbacks
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
@@ -53,7 +54,11 @@ class ClusteringNode(LifecycleNode):
         self._worker = Worker(self._keeper, self._outputs, self._health)
         self._listener = Listener(self, applied, self._worker.deliver)
         for qos in (LATCHED, NEWEST):
-            self.create_subscription(PoseWithCovarianceStamped, "pose", self._take_pose, qos)
+            # One of the two matches any publisher, so a warning about the other would mislead.
+            quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+            self.create_subscription(
+                PoseWithCovarianceStamped, "pose", self._take_pose, qos, event_callbacks=quiet
+            )
 
         # A service that waits in a reentrant group holds up nothing else.
         group = ReentrantCallbackGroup()

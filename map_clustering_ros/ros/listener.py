@@ -1,7 +1,7 @@
 """Hearing every publisher of markers, whatever its quality of service, and each message once."""
 
 import threading
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -13,6 +13,8 @@ from map_clustering_ros.live.recency import Recency
 from map_clustering_ros.ros.qos import HISTORY, LOSSY_STREAM, STREAM
 
 TOPICS = ("landmarks", "routes")
+_POLL_NANOSECONDS = 20_000_000
+_MOST_AT_ONCE = 2000
 
 
 class Delivery(NamedTuple):
@@ -20,6 +22,12 @@ class Delivery(NamedTuple):
     topic: str
     data: bytes | None  # None if it was delivered before, and only now turns out to be latched.
     is_latched: bool
+
+
+class Channel(NamedTuple):
+    topic: str
+    is_latched: bool
+    subscription: Any
 
 
 class _NotForTheExecutor(ReentrantCallbackGroup):
@@ -44,7 +52,7 @@ class Listener:
         # Two names that are remapped to one topic would each apply its messages.
         topics = {node.resolve_topic_name(topic): topic for topic in reversed(TOPICS)}.values()
         self._channels = [
-            (
+            Channel(
                 topic,
                 qos is HISTORY,
                 node.create_subscription(MarkerArray, topic, print, qos, callback_group=group),
@@ -66,27 +74,34 @@ class Listener:
         waiting = rclpy_implementation.WaitSet(
             len(self._channels), 1, 0, 0, 0, 0, self._node.context.handle
         )
+        # Fast DDS calls a subscription ready while a lost message holds up the later ones. Such a
+        # one sits out the next wait, which would else return at once and so use a whole core.
+        held_up: set[Channel] = set()
         while not self._is_stopping:
             waiting.clear_entities()
             waiting.add_guard_condition(self._alarm.handle)
-            for _, _, subscription in self._channels:
-                waiting.add_subscription(subscription.handle)
-            waiting.wait(-1)
+            for channel in self._channels:
+                if channel not in held_up:
+                    waiting.add_subscription(channel.subscription.handle)
+            waiting.wait(_POLL_NANOSECONDS if held_up else -1)
             self._seen.age()
-            ready = waiting.get_ready_entities("subscription")
-            deliveries = [
-                delivery
-                for topic, is_latched, subscription in self._channels
-                if subscription.handle.pointer in ready
-                for delivery in self._drain(topic, is_latched, subscription.handle)
-            ]
+            ready, deliveries = waiting.get_ready_entities("subscription"), list[Delivery]()
+            for channel in self._channels:
+                if channel.subscription.handle.pointer in ready and not self._drain(
+                    channel, deliveries
+                ):
+                    held_up.add(channel)
+                else:
+                    held_up.discard(channel)
             if deliveries:
                 self._deliver(deliveries)
 
-    def _drain(self, topic: str, is_latched: bool, handle: Any) -> Iterable[Delivery]:
-        for _ in range(2000):
-            if (taken := handle.take_message(MarkerArray, True)) is None:
-                return
+    def _drain(self, channel: Channel, deliveries: list[Delivery]) -> int:
+        """Add what is new on a channel, and return how many messages it had."""
+        topic, is_latched, subscription = channel
+        for count in range(_MOST_AT_ONCE):
+            if (taken := subscription.handle.take_message(MarkerArray, True)) is None:
+                return count
             data, info = taken
             stamp = info["source_timestamp"]
             # Messages carry no publisher id, but two are not sent in one nanosecond as one number.
@@ -95,6 +110,7 @@ class Listener:
                 continue
             if not self._seen.latest(identity):
                 self._seen.admit(identity, 1)
-                yield Delivery(stamp, topic, data, is_latched)
+                deliveries.append(Delivery(stamp, topic, data, is_latched))
             elif is_latched:
-                yield Delivery(stamp, topic, None, True)
+                deliveries.append(Delivery(stamp, topic, None, True))
+        return _MOST_AT_ONCE

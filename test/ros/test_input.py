@@ -193,14 +193,18 @@ def test_a_burst_of_ten_thousand_messages_loses_none(stage, latched):
     assert len(client.updates) < 5000
 
 
-def test_the_first_compilation_is_announced_loses_no_input_and_can_be_interrupted(stage):
-    client, cold = Client(stage, latched=False), {"NUMBA_CACHE_DIR": "/proc/unwritable"}
-    client.start(wait=False, environment=cold)
+COLD = {"NUMBA_CACHE_DIR": "/proc/unwritable"}
+
+
+def test_the_first_compilation_is_announced_and_can_be_interrupted(stage, client):
+    client.start(wait=False, environment=COLD)
     stage.until(lambda: "Compiling" in client.process.log)
     stage.spin(2)
     client.process.stop()
 
-    client.start(wait=False, environment=cold)
+
+def test_no_input_is_lost_during_the_first_compilation(stage):
+    client = Client(stage, latched=False).start(wait=False, environment=COLD)
     assert client.status(lambda status: status["message"] == "loading the search")
     stage.until(client.publishers["landmarks"].get_subscription_count)
     markers = by_id(mesh(30, 30))
