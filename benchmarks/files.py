@@ -42,7 +42,7 @@ def write_g2o(graph: MapGraph, path: Path) -> None:
 def generated(sizes: list[int], folder: Path) -> Iterator[Path]:
     for size in sizes:
         result = cluster(town(size), effort="quick")
-        for extension in MAP_READERS:
+        for extension in (".json", ".geojson", ".g2o", ".graphml"):
             path = folder / f"town_{size}{extension}"
             if extension == ".json":
                 write_plain_json(result.graph, path)

@@ -3,14 +3,14 @@
 import numpy as np
 from peers import (
     Case,
+    Target,
     cases,
     mended,
     metis,
     parser_of,
     print_header,
     print_row,
-    print_target,
-    print_target_header,
+    print_targets,
 )
 
 from map_clustering_ros import MapClusterer, MapGraph, cluster
@@ -44,9 +44,7 @@ def warm_start_gain(seeds: int) -> float:
     return float(np.mean(gains))
 
 
-def measure(
-    case: Case, seeds: int, targets: list[tuple[str, float, float, bool]]
-) -> tuple[float, float]:
+def measure(case: Case, seeds: int, targets: list[Target]) -> tuple[float, float]:
     seeds = seeds if len(case.graph) < 50_000 else 1
     runs = [
         replayed(case.graph, cluster_size=case.cluster_size, seed=seed) for seed in range(seeds)
@@ -75,7 +73,7 @@ def main() -> None:
     warm_up()
     columns = "Map", "Landmarks", "Median ms", "99th ms", "METIS ms", "Fitness", "METIS's", "Lead"
     print_header("On-line", *columns, "Reassigned")
-    targets: list[tuple[str, float, float, bool]] = []
+    targets: list[Target] = []
     leads, reassigned = np.array(
         [measure(case, options.seeds, targets) for case in cases(options)]
     ).T
@@ -92,9 +90,7 @@ def main() -> None:
                 True,
             )
         )
-    print_target_header("On-line targets")
-    for target in targets:
-        print_target(*target)
+    print_targets("On-line targets", targets)
 
 
 if __name__ == "__main__":

@@ -6,14 +6,23 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import kahip
+import numba
 import numpy as np
 import pymetis
 from scipy.sparse import coo_matrix, csr_matrix
+from scipy.sparse.csgraph import dijkstra
+from sklearn.cluster import AgglomerativeClustering
 
-from map_clustering_ros import MapGraph, read_map, score
+from map_clustering_ros import MapGraph, Settings, read_map, score
 from map_clustering_ros.core.arrays import Array
 from map_clustering_ros.core.figures import pieces_of
 from map_clustering_ros.core.results import Layout
+from map_clustering_ros.core.search.draft import commit, new_draft, read_draft
+from map_clustering_ros.core.search.heirs import lineage_of
+from map_clustering_ros.core.search.local_search import new_climber, polish
+from map_clustering_ros.core.search.window import open_window
+from map_clustering_ros.core.state import State
 from map_clustering_ros.simulation.maps import town
 
 # For public maps: the cluster size, the best peer's fitness and the best fitness known.
@@ -105,6 +114,41 @@ def metis(case: Case, tolerance: int = 100) -> tuple[Array, float]:
     return np.array(results[0][1]), seconds
 
 
+def kahip_eco(case: Case) -> Array:
+    matrix = case.adjacency()
+    arrays = np.ones(len(case.graph), int), matrix.indptr, matrix.data, matrix.indices
+    return np.array(
+        kahip.kaffpa(*(each.tolist() for each in arrays), case.parts, 0.1, True, 0, 1)[1]
+    )
+
+
+def ward(case: Case) -> Array:
+    model = AgglomerativeClustering(case.parts, connectivity=case.adjacency())
+    return model.fit_predict(case.layout().positions)
+
+
+@numba.njit
+def _anneal(graph, partition, objective, slots, rng):
+    window, draft = open_window(graph, partition, objective, slots), new_draft(len(slots))
+    read_draft(partition, window, draft)
+    polish(window, draft, new_climber(len(slots), lineage_of(partition, slots), 0.0), 0.1, 300, rng)
+    commit(graph, partition, window, draft)
+
+
+def annealing(case: Case, seed: int) -> Array:
+    """Plain simulated annealing: 300 sweeps of border moves, from clusters around random seeds."""
+    seeds = np.random.default_rng(seed).choice(len(case.graph), case.parts, replace=False)
+    owners = dijkstra(case.adjacency(), indices=seeds, min_only=True, return_predecessors=True)[2]
+    state, slots = (
+        State(case.graph, Settings(case.cluster_size, seed=seed)),
+        case.graph.present_slots(),
+    )
+    state.impose(slots, np.unique(owners, return_inverse=True)[1])
+    _anneal(*state.arrays, slots, state.rng)
+    state.publish()
+    return state.cluster_ids[slots]
+
+
 def mended(case: Case, labels: Array) -> Array:
     """A peer's partition, with each stray piece of a cluster given to a neighbour."""
     layout = case.layout(labels)
@@ -135,6 +179,16 @@ def print_target(name: str, measured: float, target: float, at_least: bool) -> N
     is_met = measured >= target if at_least else measured <= target
     bound = "at least" if at_least else "at most"
     print_row(name, f"{measured:,.2f}", f"{bound} {target:,g}", "met" if is_met else "**missed**")
+
+
+Target = tuple[str, float, float, bool]  # The arguments of `print_target`.
+
+
+def print_targets(title: str, targets: list[Target]) -> None:
+    print_target_header(title)
+    for target in targets:
+        if not np.isnan(target[1]):
+            print_target(*target)
 
 
 def print_target_header(title: str) -> None:

@@ -12,6 +12,7 @@ PACKAGE = Path(map_clustering_ros.__file__).parent
 MAY_IMPORT = {
     "core": set(),
     "formats": {"core"},
+    "live": {"core", "formats"},
     "plotting": {"core", "formats"},
     "robot": {"core", "formats"},
     "simulation": {"core", "formats", "plotting", "robot"},

@@ -43,12 +43,13 @@ class Ledger:
         self._sources: dict[Key, Source] = {}  # Of each landmark and link.
         self._given: dict[Source, set[Key]] = defaultdict(set)  # Landmarks, links and drawings.
         self._recency = Recency()
+        self._unsettled_waiting = 0
         self.last_positions: dict[int, Position] = {}  # Of removed landmarks, until cleared.
         self.replaced_routes = 0  # Lost because their marker was sent again with other points.
 
     @property
     def waiting_routes(self) -> int:
-        return self._graph.waiting_route_count + self._drawings.waiting
+        return self._graph.waiting_route_count + self._drawings.waiting + self._unsettled_waiting
 
     def awaited(self, most: int) -> set[str]:
         """Some of the landmarks and points that routes wait for."""
@@ -212,8 +213,10 @@ class Ledger:
         if owner in (source, MAP_FILE):
             return
         if owner is None:
-            if not (route.start in self._graph and route.end in self._graph) and self._is_full(1):
+            waits = not (route.start in self._graph and route.end in self._graph)
+            if self._is_full(waits):
                 return
+            self._unsettled_waiting += waits
             self._claims.change(route, 1)
         if cost is not None:
             self._claims.costs[route] = cost
@@ -256,6 +259,7 @@ class Ledger:
     def _settle(self) -> None:
         self._drawings.settle()
         self._claims.settle(self._refuse)
+        self._unsettled_waiting = 0
 
 
 def _subject(topic: str, namespace: str, key: Key) -> object:

@@ -8,8 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from operator import contains
-from typing import Any
+from typing import Any, cast
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -63,6 +62,7 @@ class Demonstration(ExitStack):
         self.publisher = discovery_publisher(self.node)
         self.assignments, self.seconds = Assignments(), list[float]()
         self._full_clouds: list[PointCloud2] = []
+        self._full_revision = 0
         self.node.create_subscription(
             PointCloud2, "map_clustering/assignments", self._take_full, LATCHED
         )
@@ -79,10 +79,16 @@ class Demonstration(ExitStack):
                 raise InputError(
                     "the node does not answer; does a firewall block DDS on this host?"
                 )
-            self._executor.spin_once(0.05)
+            self._executor.spin_once(0.005)
 
     def wait_for_node(self) -> None:
         self.until(lambda: self._full_clouds)
+
+    def has_published(self, landmark: int) -> bool:
+        """Whether an update had this landmark, or a full cloud that made up for a missed one."""
+        if self._full_revision > self.assignments.revision:
+            self.assignments.take_full(self._full_clouds[-1])
+        return landmark in self.assignments.cluster_of
 
     def discover(self, steps: list[Arrival]) -> Iterator[float]:
         """Send each arrival once the one before has its cluster, and yield the share done."""
@@ -90,18 +96,17 @@ class Demonstration(ExitStack):
             message = MarkerArray(markers=markers_of(arrival))
             start = time.perf_counter()
             self.publisher.publish(message)
-            self.until(partial(contains, self.assignments.cluster_of, arrival.landmark))
+            self.until(partial(self.has_published, cast(int, arrival.landmark)))
             self.seconds.append(time.perf_counter() - start)
             yield done / len(steps)
 
     def final_assignment(self) -> dict[int, int]:
         """From the full cloud, once that has caught up with the updates."""
-        self.until(lambda: self._full_revision() >= self.assignments.revision)
+        self.until(lambda: self._full_revision >= self.assignments.revision)
         self.assignments.take_full(self._full_clouds[-1])
         return self.assignments.cluster_of
 
-    def _full_revision(self) -> int:
-        return int(read_cloud(self._full_clouds[-1])["revision"].max(initial=0))
-
     def _take_full(self, cloud: PointCloud2) -> None:
+        # It is read only if need be, which would else add to the times that are measured.
         self._full_clouds = [cloud]
+        self._full_revision = int(read_cloud(cloud)["revision"][:1].sum())

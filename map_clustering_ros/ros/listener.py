@@ -1,6 +1,7 @@
-"""Hearing every publisher of markers, whatever its quality of service, and each message once."""
+"""Hearing every publisher of markers, whatever its quality of service."""
 
 import threading
+import time
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
@@ -9,24 +10,18 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from visualization_msgs.msg import MarkerArray
 
-from map_clustering_ros.live.recency import Recency
+from map_clustering_ros.live.inbox import Delivery, Grade, Inbox
 from map_clustering_ros.ros.qos import HISTORY, LOSSY_STREAM, STREAM
 
 TOPICS = ("landmarks", "routes")
-_POLL_NANOSECONDS = 20_000_000
+_PROFILES = {Grade.LATCHED: HISTORY, Grade.RELIABLE: STREAM, Grade.LOSSY: LOSSY_STREAM}
 _MOST_AT_ONCE = 2000
-
-
-class Delivery(NamedTuple):
-    stamp: int  # When it was sent, in nanoseconds.
-    topic: str
-    data: bytes | None  # None if it was delivered before, and only now turns out to be latched.
-    is_latched: bool
+_GRAPH_PERIOD = 0.1  # Seconds for which the list of publishers is trusted.
 
 
 class Channel(NamedTuple):
     topic: str
-    is_latched: bool
+    grade: Grade
     subscription: Any
 
 
@@ -38,26 +33,25 @@ class _NotForTheExecutor(ReentrantCallbackGroup):
 class Listener:
     """Takes messages as bytes on a thread of its own.
 
-    No one subscription matches all publishers and gets all they offer, so each topic has three,
-    and a message may come on each. The executor would take as long for a copy as the search takes
-    for a landmark.
+    No one subscription matches all publishers and gets all they offer, so each topic has three.
+    The executor would take as long to hand over each copy as the search takes for a landmark.
     """
 
     def __init__(
         self, node: Node, applied: Collection[int], deliver: Callable[[list[Delivery]], None]
     ) -> None:
-        """`applied` holds the stamps of the latched messages that an earlier run has dealt with."""
-        self._node, self._applied, self._deliver = node, applied, deliver
-        self._seen, group = Recency(), _NotForTheExecutor()
+        self._node, self._deliver = node, deliver
+        self._inbox, group = Inbox(applied, self._grades_on), _NotForTheExecutor()
+        self._grades: dict[str, tuple[float, set[Grade]]] = {}
         # Two names that are remapped to one topic would each apply its messages.
         topics = {node.resolve_topic_name(topic): topic for topic in reversed(TOPICS)}.values()
         self._channels = [
             Channel(
                 topic,
-                qos is HISTORY,
+                grade,
                 node.create_subscription(MarkerArray, topic, print, qos, callback_group=group),
             )
-            for qos in (HISTORY, STREAM, LOSSY_STREAM)
+            for grade, qos in _PROFILES.items()
             for topic in topics
         ]
         self._alarm = node.create_guard_condition(print, callback_group=group)
@@ -71,46 +65,47 @@ class Listener:
         self._thread.join()
 
     def _listen(self) -> None:
-        waiting = rclpy_implementation.WaitSet(
-            len(self._channels), 1, 0, 0, 0, 0, self._node.context.handle
-        )
-        # Fast DDS calls a subscription ready while a lost message holds up the later ones. Such a
-        # one sits out the next wait, which would else return at once and so use a whole core.
-        held_up: set[Channel] = set()
+        context, idle_wakes = self._node.context.handle, 0
+        waiting = rclpy_implementation.WaitSet(len(self._channels), 1, 0, 0, 0, 0, context)
         while not self._is_stopping:
             waiting.clear_entities()
             waiting.add_guard_condition(self._alarm.handle)
             for channel in self._channels:
-                if channel not in held_up:
-                    waiting.add_subscription(channel.subscription.handle)
-            waiting.wait(_POLL_NANOSECONDS if held_up else -1)
-            self._seen.age()
-            ready, deliveries = waiting.get_ready_entities("subscription"), list[Delivery]()
-            for channel in self._channels:
-                if channel.subscription.handle.pointer in ready and not self._drain(
-                    channel, deliveries
-                ):
-                    held_up.add(channel)
-                else:
-                    held_up.discard(channel)
-            if deliveries:
+                waiting.add_subscription(channel.subscription.handle)
+            waiting.wait(50_000_000 if self._inbox.is_holding else -1)
+            ready = waiting.get_ready_entities("subscription")
+            channels = [
+                each for each in self._channels if each.subscription.handle.pointer in ready
+            ]
+            idle_wakes = 0 if sum(map(self._drain, channels)) else idle_wakes + 1
+            if deliveries := self._inbox.take():
                 self._deliver(deliveries)
+            # While a lost message holds up later ones, Fast DDS ends every wait at once.
+            if idle_wakes > 3:
+                time.sleep(0.01)
 
-    def _drain(self, channel: Channel, deliveries: list[Delivery]) -> int:
-        """Add what is new on a channel, and return how many messages it had."""
-        topic, is_latched, subscription = channel
+    def _drain(self, channel: Channel) -> int:
+        """Returns how many messages the channel had."""
         for count in range(_MOST_AT_ONCE):
-            if (taken := subscription.handle.take_message(MarkerArray, True)) is None:
+            if (taken := channel.subscription.handle.take_message(MarkerArray, True)) is None:
                 return count
             data, info = taken
-            stamp = info["source_timestamp"]
-            # Messages carry no publisher id, but two are not sent in one nanosecond as one number.
-            identity = topic, stamp, info.get("publication_sequence_number")
-            if stamp in self._applied:
-                continue
-            if not self._seen.latest(identity):
-                self._seen.admit(identity, 1)
-                deliveries.append(Delivery(stamp, topic, data, is_latched))
-            elif is_latched:
-                deliveries.append(Delivery(stamp, topic, None, True))
+            stamp, number = info["source_timestamp"], info.get("publication_sequence_number")
+            self._inbox.put(channel.topic, channel.grade, stamp, number, data)
         return _MOST_AT_ONCE
+
+    def _grades_on(self, topic: str) -> set[Grade]:
+        until, grades = self._grades.get(topic, (0.0, set()))
+        if time.monotonic() > until:
+            publishers = self._node.get_publishers_info_by_topic(
+                self._node.resolve_topic_name(topic)
+            )
+            grades = {_grade_of(each.qos_profile) for each in publishers}
+            self._grades[topic] = time.monotonic() + _GRAPH_PERIOD, grades
+        return grades
+
+
+def _grade_of(qos: Any) -> Grade:
+    if qos.reliability == LOSSY_STREAM.reliability:
+        return Grade.LOSSY
+    return Grade.LATCHED if qos.durability == HISTORY.durability else Grade.RELIABLE

@@ -11,11 +11,11 @@ from visualization_msgs.msg import MarkerArray
 
 from map_clustering_ros.core.clusterer import warm_up
 from map_clustering_ros.core.errors import InputError
+from map_clustering_ros.live.inbox import Delivery
 from map_clustering_ros.live.keeper import Keeper, Snapshot
 from map_clustering_ros.live.reports import Report
 from map_clustering_ros.ros.health import Health
 from map_clustering_ros.ros.input_markers import read_markers
-from map_clustering_ros.ros.listener import Delivery
 from map_clustering_ros.ros.outputs import Outputs
 
 _BATCH_SECONDS = 0.25  # A flood is published in parts, so that output never stalls for long.
@@ -44,7 +44,7 @@ class Worker:
         return len(self._queue)
 
     def deliver(self, deliveries: list[Delivery]) -> None:
-        self._queue.extend(sorted(deliveries, key=lambda each: each.stamp))
+        self._queue.extend(deliveries)
         self._wake.set()
 
     def submit(

@@ -170,6 +170,8 @@ def test_publishers_of_every_quality_are_heard_at_once_and_each_message_once(sta
 
 def test_a_stale_copy_never_undoes_a_newer_message(stage, client):
     # The history comes late and slowly, while the other subscriptions hear the deletions at once.
+    # With a volatile publisher on the topic too, the node cannot tell whose those are.
+    stage.node.create_publisher(MarkerArray, "landmarks", STREAM)
     for landmark in range(3000):
         client.send([landmark_marker(landmark, (landmark, 0))])
     client.start(wait=False)

@@ -64,7 +64,7 @@ def test_arrivals_are_served_during_a_long_recluster_and_a_signal_ends_it(stage,
     stage.spin(0.3)
     client.settle(landmark_marker(5000, (1, 1)), route_marker(0, 5000))
     assert 5000 in client.cluster_of
-    assert not long_run.done()
+    assert not long_run.done(), long_run.result()
     client.process.stop(signal.SIGTERM)
 
 

@@ -70,9 +70,10 @@ def test_a_restart_keeps_ids_handles_and_population_and_replays_no_history(stage
     assert "Resuming from" in client.process.log
     client.settle(landmark_marker(300, (50, 50)))
     assert client.routes() >= {(0, 99), (0, 300)}
-    client.settle(removal(drawn))
+    client.settle(removal(drawn), landmark_marker(400, (70, 70)))
+    assert_guarantees(cluster(read_map(client.state_file)).to_networkx(), client.cluster_of)
     assert len(client.routes()) == 180
-    assert client.cluster_of[300] > max(before.values())
+    assert client.cluster_of[400] > max(before.values())
     client.process.stop()
 
     client.start(max_radius=1.5)

@@ -1,0 +1,29 @@
+"""The node's peers: an rclpy node that echoes `echo_in`, and an empty subscriber of `sink`."""
+
+import itertools
+
+import rclpy
+from std_msgs.msg import Empty
+from visualization_msgs.msg import MarkerArray
+
+from map_clustering_ros.ros.qos import STREAM
+
+BURST = 10_000
+
+
+def main() -> None:
+    rclpy.init()
+    node, count = rclpy.create_node("echo"), itertools.count(1)
+    echo = node.create_publisher(MarkerArray, "echo_out", STREAM)
+    done = node.create_publisher(Empty, "sink_full", STREAM)
+    node.create_subscription(MarkerArray, "echo_in", echo.publish, STREAM)
+    node.create_subscription(
+        MarkerArray, "sink", lambda _: next(count) % BURST or done.publish(Empty()), STREAM
+    )
+    executor = rclpy.executors.SingleThreadedExecutor()
+    executor.add_node(node)
+    executor.spin()
+
+
+if __name__ == "__main__":
+    main()
