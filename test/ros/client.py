@@ -45,6 +45,8 @@ class Client:
         return self.assignments.cluster_of
 
     def start(self, wait=True, **parameters):
+        if self.fulls:
+            self.stage.spin(0.2)  # What an earlier process sent must not pass for this one's.
         fulls = len(self.fulls)
         parameters = {"state_file": self.state_file, "publish_rate": 20, **parameters}
         self.process = self.stage.start("map_clustering_node", **parameters)
