@@ -1,6 +1,7 @@
 """The node's peers: an rclpy node that echoes `echo_in`, and an empty subscriber of `sink`."""
 
 import itertools
+from contextlib import suppress
 
 import rclpy
 from std_msgs.msg import Empty
@@ -22,7 +23,9 @@ def main() -> None:
     )
     executor = rclpy.executors.SingleThreadedExecutor()
     executor.add_node(node)
-    executor.spin()
+    with suppress(rclpy.executors.ExternalShutdownException):
+        executor.spin()
+    node.destroy_node()
 
 
 if __name__ == "__main__":

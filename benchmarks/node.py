@@ -59,7 +59,7 @@ def start_peer(bench: Demonstration) -> None:
         [sys.executable, Path(__file__).with_name("echo.py"), "--ros-args", "-r", namespace]
     )
     bench.callback(peer.wait)
-    bench.callback(peer.kill)
+    bench.callback(peer.terminate)
 
 
 def cpu_seconds(bench: Demonstration) -> float:

@@ -67,8 +67,8 @@ CASES: dict[str, tuple[Callable[[int], MapGraph], dict]] = {
 }
 
 
-def median_of(step: Callable[[int], object], landmarks: list[int]) -> float:
-    return float(np.median([timed(partial(step, landmark), 1) for landmark in landmarks]))
+def mean_of(step: Callable[[int], object], landmarks: list[int]) -> float:
+    return float(np.mean([timed(partial(step, landmark), 1) for landmark in landmarks]))
 
 
 def measure(graph: MapGraph, settings: dict) -> list[float]:
@@ -91,7 +91,7 @@ def measure(graph: MapGraph, settings: dict) -> list[float]:
         with suppress(NoPathError):
             live.plan(chosen[0], landmark)
 
-    removal, arrival = median_of(remove, chosen), median_of(arrive, chosen)
+    removal, arrival = mean_of(remove, chosen), mean_of(arrive, chosen)
     start = time.perf_counter()
     for landmark in graph:
         x, y, z = graph.position(landmark)
@@ -100,7 +100,7 @@ def measure(graph: MapGraph, settings: dict) -> list[float]:
         )
     live.update()
     closure = time.perf_counter() - start
-    return [*whole, closure, timed(live.clustering, 1), arrival, removal, median_of(plan, chosen)]
+    return [*whole, closure, timed(live.clustering, 1), arrival, removal, mean_of(plan, chosen)]
 
 
 def main() -> None:

@@ -83,9 +83,7 @@ def main() -> None:
         frozenset(each[:2]) for each in model.routes()
     }
     assert not figures_of(layout_of(model, from_updates)[0]).disconnected
-    print(
-        f"\nAll {len(model):,} landmarks and {model.route_count:,} routes are there, in connected clusters."
-    )
+    print(f"\nAll {len(model):,} landmarks and {model.route_count:,} routes are there.")
 
 
 if __name__ == "__main__":

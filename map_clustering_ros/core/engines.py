@@ -62,10 +62,31 @@ _EFFORTS = {
 }
 
 
+_WORK_PER_ARRIVAL = 320  # In landmarks of an ordinary window.
+_ORDINARY_DEGREE = 6
+
+
 class Memetic(Engine):
+    _unspent_work = 0.0
+    _clusters = 0.0
+
     def search_around(self, unsettled: Array, arrivals: int) -> None:
-        for _ in self._windows(unsettled, self._budget(_ARRIVAL, self._state.settings.stability)):
-            pass
+        budget = self._budget(_ARRIVAL, self._state.settings.stability)
+        if len(unsettled) and self._is_due(unsettled, arrivals, budget.window_size):
+            for _ in self._windows(unsettled, budget):
+                pass
+            self._unspent_work, self._clusters = 0.0, self._state.counted_clusters
+
+    def _is_due(self, unsettled: Array, arrivals: int, window_size: int) -> bool:
+        """Large clusters and dense maps make windows dear, and one landmark matters little to them.
+
+        There several arrivals share a search, unless a cluster has come or gone.
+        """
+        state, size = self._state, len(self._state.graph)
+        window = min(max(window_size, state.cluster_size_at(unsettled[0])), size)
+        work = window * max(1.0, 2 * state.graph.route_count / size / _ORDINARY_DEGREE)
+        self._unspent_work += _WORK_PER_ARRIVAL * max(abs(arrivals), len(unsettled) // 32, 1)
+        return self._unspent_work >= work or state.counted_clusters != self._clusters
 
     def search_whole_map(self, effort: str, afresh: bool) -> Iterator[Slice]:
         plan, graph = _EFFORTS[effort], self._state.graph

@@ -56,6 +56,14 @@ class State:
         """How many searches there have been."""
         return int(self.partition.totals["windows"][0])
 
+    @property
+    def counted_clusters(self) -> float:
+        """The clusters that are no islands."""
+        return float(self.partition.totals["census_clusters"][0])
+
+    def cluster_size_at(self, slot: int) -> int:
+        return int(self.partition.clusters["size"][self.partition.landmarks["leader"][slot]])
+
     def searched_since(self, windows: int) -> Array:
         return np.flatnonzero(self.partition.landmarks["searched_at"] > windows)
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
-from scipy.spatial import cKDTree
+from scipy.spatial import Delaunay, cKDTree
 from shapely.geometry import MultiLineString, Point, Polygon
 from shapely.ops import unary_union
 
@@ -102,6 +102,29 @@ class Outlines:
             levels.append(rings)
         self._groups = groups
         return levels
+
+
+def triangles_in(rings: list[Array]) -> Array:
+    """(3k, 3) corners of triangles that fill the rings."""
+    corners = [np.empty((0, 3))]
+    for ring in rings:
+        flat = ring[:, :2] - ring[0, :2]
+        triangles = (
+            Delaunay(flat[:-1], qhull_options="QJ").simplices
+            if len(ring) > 4
+            else np.array([[0, 1, 2]])
+        )
+        # A triangle is inside if a ray from its middle crosses the ring an odd number of times.
+        (x, y), (x0, y0), (x1, y1) = (
+            flat[triangles].mean(axis=1).T[:, :, None],
+            flat[:-1].T,
+            flat[1:].T,
+        )
+        crosses = ((y0 > y) != (y1 > y)) & (
+            ((x - x0) * (y1 - y0) < (x1 - x0) * (y - y0)) == (y1 > y0)
+        )
+        corners.append(ring[triangles[crosses.sum(axis=1) % 2 == 1].ravel()])
+    return np.concatenate(corners)
 
 
 def _around(rings: list[Array], bridges: list[Array], spacing: float) -> list[Array]:

@@ -7,7 +7,7 @@ from map_clustering_ros.core.arrays import Array
 from map_clustering_ros.core.results import Clusters, Layout
 from map_clustering_ros.live.keeper import Snapshot
 from map_clustering_ros.plotting.colours import Colours
-from map_clustering_ros.plotting.outlines import Outlines, spacing_of
+from map_clustering_ros.plotting.outlines import Outlines, spacing_of, triangles_in
 from map_clustering_ros.ros.discoveries import point_of
 from map_clustering_ros.ros.marker_bytes import Layer, serialized
 
@@ -21,6 +21,7 @@ class Painter:
     def __init__(self, colours: Colours) -> None:
         self._colours, self._outlines = colours, Outlines()
         self._frame = ""
+        self._filled: dict[int, tuple[list[Array], Array]] = {}
 
     @property
     def is_complete(self) -> bool:
@@ -44,6 +45,7 @@ class Painter:
             shape = Marker.POINTS
         inside, cut = part.routes[~is_cut].ravel(), part.routes[is_cut].ravel()
         outlines, owners = _ring_segments(rings)
+        areas, area_owners = self._areas(rings)
         layers = [
             self._layer("landmarks", shape, 0.3 * spacing, layout.positions, layout.cluster_ids),
             self._layer(
@@ -65,10 +67,20 @@ class Painter:
                 grey=1.0,
             ),
         ]
+        layers.append(self._layer("areas", Marker.TRIANGLE_LIST, 1.0, areas, area_owners))
+        layers[-1].marker.color.a = 0.5
         for level, upper in enumerate(self._outlines.above(part, rings, snapshot.parents), 1):
             width, points = 0.07 * (1 + level) * spacing, _ring_segments(upper)[0]
             layers.append(self._layer(f"level_{level}", Marker.LINE_LIST, width, points, grey=0.7))
         return serialized(layers, self._labels(layout, clusters, nearest[:MAX_LABELS], spacing))
+
+    def _areas(self, rings: dict[int, list[Array]]) -> tuple[Array, Array]:
+        """The points of a TRIANGLE_LIST that fills the outlines, and the cluster of each."""
+        known, self._filled = self._filled, {}
+        for cluster, own in rings.items():
+            is_known = cluster in known and known[cluster][0] is own
+            self._filled[cluster] = known[cluster] if is_known else (own, triangles_in(own))
+        return _joined([(cluster, points) for cluster, (_, points) in self._filled.items()])
 
     def _marker(self, namespace: str, kind: int, size: float, grey: float = 1.0) -> Marker:
         # The stamp stays zero, so that RViz uses its newest transform, whatever the clock does.
@@ -98,15 +110,20 @@ class Painter:
         self, layout: Layout, clusters: Clusters, rows: Array, spacing: float
     ) -> list[Marker]:
         labels, part = [], layout.only(clusters.ids[rows])
+        if len(rows) == 0:
+            return []
+        # Readable in a view of all that is labelled, as long as a label fits its cluster.
+        readable = np.linalg.norm(np.ptp(part.positions, axis=0)) / 60
+        size = max(1.2 * spacing, min(readable, 0.5 * np.median(clusters.radii[rows])))
         for cluster, centre in zip(
             clusters.ids[rows].tolist(), clusters.centres[rows], strict=True
         ):
             # At the most central member, since a bent cluster's centre lies outside it.
             members = part.positions[part.cluster_ids == cluster]
             x, y, z = members[np.square(members - centre).sum(axis=1).argmin()]
-            label = self._marker("labels", Marker.TEXT_VIEW_FACING, 1.3 * spacing)
+            label = self._marker("labels", Marker.TEXT_VIEW_FACING, size)
             label.id, label.text = cluster, str(cluster)
-            label.pose.position = point_of((x, y, z + 0.7 * spacing))
+            label.pose.position = point_of((x, y, z + 0.5 * size))
             labels.append(label)
         return labels
 
@@ -121,8 +138,11 @@ def _by_distance(clusters: Clusters, current: int | None) -> Array:
 
 def _ring_segments(rings: dict[int, list[Array]]) -> tuple[Array, Array]:
     """The points of a LINE_LIST through all rings, and the cluster of each."""
-    lines = [
-        (cluster, ring.repeat(2, axis=0)[1:-1]) for cluster in rings for ring in rings[cluster]
-    ]
-    owners = np.repeat([cluster for cluster, _ in lines], [len(line) for _, line in lines] or 0)
-    return np.concatenate([np.empty((0, 3)), *(line for _, line in lines)]), owners.astype(int)
+    return _joined([(key, ring.repeat(2, axis=0)[1:-1]) for key in rings for ring in rings[key]])
+
+
+def _joined(parts: list[tuple[int, Array]]) -> tuple[Array, Array]:
+    owners = np.array([cluster for cluster, _ in parts], int).repeat(
+        [len(each) for _, each in parts] or 0
+    )
+    return np.concatenate([np.empty((0, 3)), *(each for _, each in parts)]), owners

@@ -8,7 +8,7 @@ import yaml
 from drawing import by_id, clear
 from harness import ROOT
 from rclpy.serialization import deserialize_message
-from shapely.geometry import LineString, Point
+from shapely.geometry import LineString, Point, Polygon
 from shapely.ops import polygonize, unary_union
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -47,6 +47,7 @@ def show(arrays):
             assert tuple(np.sign(xyz(marker.scale))) == used.get(marker.type, (1, 1, 1))
             assert marker.text if marker.type == Marker.TEXT_VIEW_FACING else marker.points
             assert marker.type != Marker.LINE_LIST or len(marker.points) % 2 == 0
+            assert marker.type != Marker.TRIANGLE_LIST or len(marker.points) % 3 == 0
             assert len(marker.colors) in (0, len(marker.points))
             assert all(colour.a > 0 for colour in (marker.color, *marker.colors))
             display[marker.ns, marker.id] = marker
@@ -143,6 +144,10 @@ def test_an_outline_follows_a_bent_corridor_on_its_own_floor():
     assert all(area.contains(Point(graph.position(step))) for step in graph)
     assert not area.contains(Point(7, 2))
     assert {z for _, _, z in points} == {3}
+    corners = np.reshape(
+        [xyz(point) for point in painted(cluster(graph))["areas"][0].points], (-1, 3, 3)
+    )
+    assert sum(Polygon(triangle).area for triangle in corners) == pytest.approx(area.area, rel=0.05)
 
 
 @pytest.mark.parametrize("spacing", [0, 0.01, 500])
