@@ -26,9 +26,23 @@ lint: $(VENV)/.installed-test $(VENV)/.installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy map_clustering_ros
 
+compatibility:
+	.ci/compatibility
+
 bench: $(VENV)/.installed-bench
-	$(BIN)/python benchmarks/online.py $(if $(MAPS),--maps "$(MAPS)")
-	$(BIN)/python benchmarks/files.py
+	for name in online whole_map planning; do \
+		$(BIN)/python benchmarks/$$name.py $(if $(MAPS),--maps "$(MAPS)") || exit; done
+	for name in node files shapes; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+soak: $(VENV)/.installed-bench
+	$(BIN)/python benchmarks/soak.py
+
+picture: $(VENV)/.installed
+	$(BIN)/python -c 'from map_clustering_ros import *; from map_clustering_ros.simulation.maps \
+		import town; write_map(cluster(town(750, seed=3)), "$(VENV)/town.json")'
+	$(BIN)/map-clustering replay $(VENV)/town.json --plot docs/discovery.gif
+
+.PHONY: compatibility soak picture
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

@@ -14,8 +14,8 @@
     <param name="run_name" value="$(anon map)"/>
     <remap from="landmarks" to="$(var landmarks)"/>
   </node>
-  <node unless="$(equals x$(var state_file) x)" pkg="map_clustering_ros" exec="map_clustering_node" name="map_clustering" namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="2">
-    <param name="use_sim_time" value="$(var use_sim_time)"/>
+  <!-- rclpy applies all of a launch file's params in the place of the first, so none precedes the file. -->
+  <node unless="$(equals x$(var state_file) x)" pkg="map_clustering_ros" exec="map_clustering_node" name="map_clustering" namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="2" args="--ros-args -p use_sim_time:=$(var use_sim_time)">
     <param from="$(var params_file)"/>
     <param name="state_file" value="$(var state_file)"/>
     <remap from="landmarks" to="$(var landmarks)"/>

@@ -103,7 +103,7 @@ def draw_clusters(
     for level, upper in enumerate(outlines.above(layout, lowest, parents), 1):
         lines = [ring[:, :2] for rings in upper.values() for ring in rings]
         axes.add_collection(
-            LineCollection(lines, colors="0.15", linewidths=level * dot / 4, zorder=4)
+            LineCollection(lines, colors="0.15", linewidths=level * max(dot / 4, 0.9), zorder=4)
         )
     rings = [(cluster, ring[:, :2]) for cluster in lowest for ring in lowest[cluster]]
     edges = colours.rgb(np.array([cluster for cluster, _ in rings], int)) / 255
