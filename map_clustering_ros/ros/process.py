@@ -6,6 +6,7 @@ import sys
 import threading
 import traceback
 from importlib import import_module
+from pathlib import Path
 from typing import Any, NoReturn
 
 from map_clustering_ros.core.errors import InputError
@@ -16,6 +17,11 @@ _GRACE = 1.5  # Seconds for an orderly end. A compilation cannot be interrupted,
 def command_for(executable: str) -> list[str]:
     """The command line that starts one of this package's nodes, however it was installed."""
     return [sys.executable, "-m", "map_clustering_ros.ros.executables", executable]
+
+
+def home_folder() -> Path:
+    """This package's folder under ROS's home."""
+    return Path(os.environ.get("ROS_HOME") or "~/.ros", "map_clustering").expanduser()
 
 
 def import_rclpy() -> Any:

@@ -10,3 +10,4 @@ HISTORY = QoSProfile(depth=_DEEP, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 LOSSY_STREAM = QoSProfile(depth=_DEEP, reliability=ReliabilityPolicy.BEST_EFFORT)
 UPDATES = QoSProfile(depth=10_000)
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+SENSOR = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)  # Hears any publisher.

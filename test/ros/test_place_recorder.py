@@ -1,0 +1,124 @@
+import math
+from array import array
+
+import networkx as nx
+import pytest
+from driving import HAIRPIN, HAIRPIN_WALLS, crosses, pose_at, poses_along, scan_at
+from geometry_msgs.msg import PoseWithCovarianceStamped, Quaternion
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import LaserScan, PointCloud2
+from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
+
+from map_clustering_ros.ros.clouds import read_cloud
+from map_clustering_ros.ros.discoveries import point_of
+from map_clustering_ros.ros.qos import HISTORY, LATCHED, SENSOR
+
+MOUNT = [0.1, 0.05, 0.2, math.pi, 0.0, 0.5]
+
+
+class Robot:
+    def __init__(self, stage, kind=PoseWithCovarianceStamped, topic="pose", qos=200):
+        self.stage, self.kind = stage, kind
+        self.poses = stage.node.create_publisher(kind, topic, qos)
+        self.scans = stage.node.create_publisher(LaserScan, "scan", qos)
+        self.arrays = stage.listen(MarkerArray, "landmarks", HISTORY)
+        self.echoes = stage.listen(PoseWithCovarianceStamped, "place_recorder/pose", 200)
+        self.clouds = stage.listen(PointCloud2, "map_clustering/assignments", LATCHED)
+
+    def start_recorder(self, **parameters):
+        process = self.stage.start("place_recorder", **parameters)
+        self.stage.until(lambda: "recording" in process.log, 90)
+        return process
+
+    def drive(self, poses, walls=None, frame="map"):
+        """Stands still until the recorder is known to listen."""
+        self.echoes.clear()
+        self.stage.until(lambda: self.send(poses[0], walls, frame) or self.echoes)
+        for pose in poses[1:]:
+            self.send(pose, walls, frame)
+
+    def send(self, pose, walls, frame):
+        message = self.kind()
+        stamp, message.header.frame_id = message.header.stamp, frame
+        stamp.sec, stamp.nanosec = divmod(round(pose.stamp * 1e9), 10**9)
+        message.pose.pose.position = point_of(pose.position)
+        message.pose.pose.orientation = Quaternion(z=pose.orientation[2], w=pose.orientation[3])
+        self.poses.publish(message)
+        if walls is not None:
+            fields = scan_at(pose, walls, MOUNT, 270)._asdict()
+            fields["ranges"] = array("f", fields["ranges"])
+            del fields["stamp"]
+            self.scans.publish(LaserScan(header=message.header, **fields))
+        self.stage.spin(0.02)
+
+    def places(self):
+        """Each time that one was published."""
+        markers = [each for array in self.arrays for each in array.markers if not each.text]
+        return [(each.id, (each.pose.position.x, each.pose.position.y)) for each in markers]
+
+    def routes(self):
+        texts = [each.text for array in self.arrays for each in array.markers if each.text]
+        return [tuple(map(int, text.split())) for text in texts]
+
+    def clustered(self):
+        return set(read_cloud(self.clouds[-1])["landmark_id"].tolist()) if self.clouds else None
+
+
+@pytest.mark.parametrize("source", [(), (Odometry, "odom", SENSOR)], ids=["pose", "lossy odom"])
+def test_a_wall_keeps_two_lanes_apart_while_the_clock_stands_still(stage, source):
+    robot = Robot(stage, *source)
+    recorder = robot.start_recorder(laser_pose=MOUNT, use_sim_time=True)
+    robot.drive(poses_along(HAIRPIN), HAIRPIN_WALLS)
+    stage.until(lambda: any(x < 1.5 and y > 0.5 for _, (x, y) in robot.places()))
+    at, graph = dict(robot.places()), nx.Graph(robot.routes())
+    assert nx.is_connected(graph)
+    assert set(graph) == set(at)
+    assert not [(a, b) for a, b in graph.edges if crosses(at[a], at[b], HAIRPIN_WALLS)]
+    assert "WARN" not in recorder.log
+    recorder.stop()
+
+
+def test_a_respawn_reuses_places_but_no_id_and_a_reset_starts_afresh(stage):
+    robot = Robot(stage)
+    recorder = robot.start_recorder()
+    robot.drive(poses_along([(0, 0), (3.2, 0)]))
+    stage.until(lambda: len(robot.places()) == 4)
+    stage.start("map_clustering_node")
+    stage.until(lambda: robot.clustered() == {0, 1, 2, 3}, 120)
+    recorder.kill()
+
+    assert "4 known places" in robot.start_recorder().log
+    robot.drive(poses_along([(3.2, 0), (-2.2, 0)], start=200))
+    stage.until(lambda: robot.clustered() == {0, 1, 2, 3, 100, 101})
+    assert nx.is_connected(nx.Graph(robot.routes()))
+
+    stage.spin(1)
+    assert stage.call(Trigger, "map_clustering/reset").success
+    stage.until(lambda: robot.clustered() == set())
+    stage.spin(1)
+    robot.drive(poses_along([(-2.2, 0), (0, 0)], start=300))
+    stage.until(lambda: robot.clustered() == {102, 103, 104})
+
+
+def test_no_id_comes_twice_even_with_no_clustering_node(stage):
+    robot = Robot(stage)
+    for count in (1, 2):
+        recorder = robot.start_recorder()
+        robot.drive([pose_at(count, 0, 0)])
+        stage.until(lambda count=count: len(robot.places()) == count)
+        recorder.kill()
+    assert len(dict(robot.places())) == 2
+
+
+def test_trouble_is_named_once(stage):
+    robot = Robot(stage, Odometry, "odom")
+    recorder = robot.start_recorder(spaceing=2)
+    robot.drive([pose_at(1, 0, 0)], frame="r1/odom")
+    for stamp in range(2, 12):
+        robot.send(pose_at(stamp, 5, 0), None, "map")
+    stage.until(lambda: "'map' is refused: places are recorded in 'r1/odom'" in recorder.log)
+    stage.until(robot.places)
+    assert [recorder.log.count(word) for word in ("refused", "drifts", "'spacing'")] == [1, 1, 1]
+    assert len(robot.places()) == 1
+    recorder.stop()
