@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+WORLD ?= worlds/building.txt
+SPEEDUP ?= 3
 
 # A sourced ROS 2 is used as it is. Without one, ROS comes as wheels.
 ifdef ROS_DISTRO
@@ -13,7 +15,7 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 # The pytest plugins of a sourced ROS 2 do not load under a current pytest.
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint bench sim-env sim test-sim clean
 
 demo: $(VENV)/.installed
 	@$(BIN)/map-clustering demo $(if $(MAP),"$(MAP)")
@@ -44,8 +46,21 @@ picture: $(VENV)/.installed
 
 .PHONY: compatibility soak picture
 
+sim-env: .sim/.installed
+
+sim: sim-env
+	@exec scripts/in-sim-env python -m map_clustering_ros.ros.simulate "$(WORLD)" \
+		--params-file config/gazebo.yaml --real-time-factor "$(SPEEDUP)"
+
+test-sim: sim-env
+	scripts/in-sim-env python -m pytest -q test/gazebo
+
+.sim/.installed: setup.py scripts/install-sim-env
+	@scripts/install-sim-env
+	@touch $@
+
 clean:
-	rm -rf $(VENV) build dist *.egg-info
+	rm -rf $(VENV) .sim build dist *.egg-info
 
 $(VENV)/.installed: setup.py
 	@echo "Setting up $(VENV). This takes a minute or two, once."

@@ -26,11 +26,14 @@ setup(
     license=from_manifest("license"),
     maintainer=from_manifest("maintainer"),
     packages=find_packages(include=[f"{NAME}*"]),
-    package_data={NAME: ["py.typed"]},
+    package_data={NAME: ["py.typed", "simulation/world.sdf"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
-        *((f"share/{NAME}/{folder}", glob(f"{folder}/*.*")) for folder in ("launch", "config")),
+        *(
+            (f"share/{NAME}/{folder}", glob(f"{folder}/*.*"))
+            for folder in ("launch", "config", "worlds")
+        ),
     ],
     python_requires=">=3.10",
     install_requires=[
@@ -55,6 +58,11 @@ setup(
             f"map-clustering = {NAME}.cli:main",
             f"map_clustering_node = {NAME}.ros.executables:map_clustering_node",
             f"map_publisher = {NAME}.ros.executables:map_publisher",
+            f"place_recorder = {NAME}.ros.executables:place_recorder",
+            f"gazebo_server = {NAME}.ros.executables:gazebo_server",
+            f"gazebo_window = {NAME}.ros.executables:gazebo_window",
+            f"gazebo_bridge = {NAME}.ros.executables:gazebo_bridge",
+            f"tour_driver = {NAME}.ros.executables:tour_driver",
         ]
     },
     zip_safe=False,

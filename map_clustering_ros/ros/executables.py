@@ -13,5 +13,29 @@ def map_publisher() -> None:
     run_node("map_publisher", "MapPublisher")
 
 
+def place_recorder() -> None:
+    run_node("place_recorder", "PlaceRecorder")
+
+
+def gazebo_bridge() -> None:
+    run_node("gazebo_bridge", "GazeboBridge")
+
+
+def tour_driver() -> None:
+    run_node("tour_driver", "TourDriver")
+
+
+def gazebo_server() -> None:
+    from map_clustering_ros.ros.gazebo_server import main
+
+    main()
+
+
+def gazebo_window() -> None:
+    from map_clustering_ros.ros.gazebo_window import main
+
+    main()
+
+
 if __name__ == "__main__":
     globals()[sys.argv.pop(1)]()
