@@ -21,6 +21,7 @@ from map_clustering_ros.robot.scans import View
 from map_clustering_ros.robot.settings import RecorderSettings
 
 _CORRECTION = 0.5  # Metres that a localizer may shift the pose at once.
+_SCAN_WAIT = 1.0  # Seconds.
 
 # In spacings.
 _STEP = 0.05  # The robot is followed in steps of one to two times this.
@@ -39,6 +40,7 @@ class Recorder:
         self.has_laser = False
         self.place: int | None = None
         self._pose: Pose | None = None
+        self._waiting_since: float | None = None
         self._unscanned = 0.0
         self._start_at((0.0, 0.0, 0.0))
 
@@ -61,7 +63,10 @@ class Recorder:
         if self.place is None:
             self.place = next(iter(self._places_in_reach(pose.position)), None)
         if self.place is None:
+            if not has_new_view and self._should_wait_for_scan(pose):
+                return
             self._drop(pose.position)
+        self._waiting_since = None
         self._drive_to(pose.position)
         if has_new_view:
             self._join_by_sight()
@@ -91,6 +96,14 @@ class Recorder:
         self.has_laser, self._unscanned = True, 0.0
         mount, radius = self.settings.laser_pose, self.settings.robot_radius
         return self._space.add_view(View(moment.scan, moment.scan_pose, mount, radius))
+
+    def _should_wait_for_scan(self, pose: Pose) -> bool:
+        """Most poses have no scan. The next one may show that a near place is in reach."""
+        if self._waiting_since is None:
+            self._waiting_since = pose.stamp
+        return (
+            bool(self._near(pose.position)) and 0 <= pose.stamp - self._waiting_since < _SCAN_WAIT
+        )
 
     def _hits_wall(self, position: Position) -> bool:
         has_room_for_wall = math.dist(self._position, position) > self.settings.robot_radius

@@ -177,6 +177,16 @@ def test_a_new_recorder_carries_on_with_the_known_places(tmp_path):
     assert nx.is_connected(nx.compose(known, robot.graph))
 
 
+@pytest.mark.parametrize(("walls", "places"), [([], 1), (HAIRPIN_WALLS, 2)])
+def test_a_start_beside_a_known_place_waits_for_a_scan_to_tell(tmp_path, walls, places):
+    robot = Robot(tmp_path, require_scan=True)
+    robot.hear_map(Robot(tmp_path).drive([pose_at(1, 0, 0)]))
+    robot.drive([pose_at(2 + tick / 50, 0, 0.6) for tick in range(9)])
+    robot.drive([pose_at(2.2, 0, 0.6)], lambda pose: scan_at(pose, walls))
+    assert len(robot.recorder.places.position_of) == places
+    assert robot.recorder.place is not None
+
+
 def test_a_lagging_map_removes_nothing_and_a_reset_removes_what_it_held(tmp_path):
     robot = Robot(tmp_path)
     graph = robot.drive(poses_along([(0.123456789, 0), (5.8, 0)]))
