@@ -54,9 +54,12 @@ class Case(NamedTuple):
         return max(round(len(self.graph) / self.cluster_size), 1)
 
     def lead(self, fitness: float) -> float:
-        """0 ties the best peer and 1 the best known. NaN on a map without such figures."""
+        """0 ties the best peer and 1 the best known. NaN on a map without such figures.
+
+        The fitness is rounded as they are, or the very same clustering would not tie.
+        """
         _, peer, best = REFERENCES.get(self.name, (0, np.nan, np.nan))
-        return (fitness - peer) / (best - peer)
+        return (round(fitness, 4) - peer) / (best - peer)
 
     def layout(self, labels: Array | None = None) -> Layout:
         return Layout.of(self.graph, np.zeros(len(self.graph), int) if labels is None else labels)

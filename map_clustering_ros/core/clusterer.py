@@ -173,6 +173,8 @@ def warm_up(engine: str = Settings.engine) -> None:
     """Load or compile the search now, so that the first landmark does not wait for it."""
     live = MapClusterer(engine=engine)
     live.add_landmark(0, (0.0, 0.0))
+    live.adopt({0: 0}, {})
+    live.add_landmark(1, (1.0, 0.0))
     live.update()
     live.plan(0, 0)
     live.remove_landmark(0)

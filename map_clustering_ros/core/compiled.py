@@ -16,6 +16,7 @@ import numpy as np
 
 try:
     import numba
+    from numba.core.caching import FunctionCache
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         f"map_clustering_ros needs numba. Install it with: {sys.executable} -m pip install numba",
@@ -46,6 +47,12 @@ with suppress(OSError):
     CACHE_FOLDER.mkdir(parents=True, exist_ok=True)
 
 
+class _Cache(FunctionCache):
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(OSError):  # A full disk must not stop a robot.
+            super().save_overload(*arguments)
+
+
 def is_cached() -> bool:
     """Whether an earlier run has left machine code for the search."""
     return any(CACHE_FOLDER.glob("*/memetic.*.nbc"))
@@ -72,6 +79,6 @@ def entry(function: Kernel) -> Kernel:
     kernel = numba.njit(function, nogil=True, **_COMMON)
     if os.access(CACHE_FOLDER, os.W_OK):
         users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
-        kernel.enable_caching()
+        kernel._cache = _Cache(function)
         numba.config.CACHE_DIR = users_folder
     return cast(Kernel, kernel)

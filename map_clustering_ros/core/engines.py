@@ -90,6 +90,8 @@ class Memetic(Engine):
 
     def search_whole_map(self, effort: str, afresh: bool) -> Iterator[Slice]:
         plan, graph = _EFFORTS[effort], self._state.graph
+        if self._state.settings.max_radius and not plan.regroups:
+            plan = plan._replace(regroups=16)  # Cutting to fit the radius leaves too many clusters.
         passes = plan.landmark_visits // max(len(graph), 1)
         passes = min(max(passes, plan.least_passes), plan.most_passes)
         for number in range(passes):

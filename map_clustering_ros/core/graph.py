@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,7 +57,7 @@ class MapGraph:
         self.route_count = 0  # Routes with both ends on the map, a pair of landmarks counting once.
         self.source: Source | None = None  # Lets a writer keep what else the file held.
         self._landmark_count = 0
-        self._routes: dict[int, int] = {}  # By `_pair` of slots.
+        self._all_routes = 0
         self._free_slots: list[int] = []
         self._free_routes: list[int] = []
         self._edits = Edits(set(), set(), set())
@@ -79,9 +80,9 @@ class MapGraph:
             raise MapError(f"a map holds at most {MAX_LANDMARKS:,} landmarks, not {len(ids):,}")
         graph = cls()
         graph.ids, graph.slots = list(ids), dict(zip(ids, range(len(ids)), strict=True))
-        graph.arrays, pairs = MapArrays.linked(positions, ends, one_way, costs)
-        graph._routes = dict(zip(pairs.tolist(), range(len(pairs)), strict=True))
-        graph._landmark_count, graph.route_count = len(ids), len(pairs)
+        graph.arrays = MapArrays.linked(positions, ends, one_way, costs)
+        graph._landmark_count = len(ids)
+        graph.route_count = graph._all_routes = len(graph.arrays.arc_end) // 2
         return graph
 
     def __len__(self) -> int:
@@ -99,7 +100,7 @@ class MapGraph:
     @property
     def waiting_route_count(self) -> int:
         """The routes with an end that is not on the map."""
-        return len(self._routes) - self.route_count
+        return self._all_routes - self.route_count
 
     def slot_of(self, landmark: LandmarkId) -> int:
         if landmark not in self:
@@ -123,7 +124,7 @@ class MapGraph:
         """The routes between known landmarks, and with `waiting` the others too."""
         present, ends = self.arrays.present.tolist(), self.arrays.arc_end.tolist()
         costs = self.arrays.arc_cost.tolist()
-        for route in self._routes.values():
+        for route in self._used_routes().tolist():
             end, start = ends[2 * route : 2 * route + 2]
             if waiting or (present[start] and present[end]):
                 yield from _described(
@@ -132,7 +133,8 @@ class MapGraph:
 
     def copy(self) -> "MapGraph":
         twin = copy.copy(self)
-        for name in ("ids", "slots", "_routes", "_free_slots", "_free_routes"):
+        vars(twin).pop("_routes", None)
+        for name in ("ids", "slots", "_free_slots", "_free_routes"):
             setattr(twin, name, getattr(self, name).copy())
         twin.arrays = MapArrays(*(array.copy() for array in self.arrays))
         twin._edits = Edits(*(slots.copy() for slots in self._edits))
@@ -203,6 +205,7 @@ class MapGraph:
         self.arrays.unlink(arc, near)
         self.arrays.unlink(arc ^ 1, far)
         self._free_routes.append(self._routes.pop(_pair(near, far)))
+        self._all_routes -= 1
         self._count_route(near, far, -1)
 
     def touch(self, slots: Iterable[int]) -> None:
@@ -218,6 +221,16 @@ class MapGraph:
                 del self.slots[self.ids[slot]]
                 self._free_slots.append(slot)
         return edits
+
+    def _used_routes(self) -> Array:
+        return np.flatnonzero(self.arrays.arc_end[::2] != NONE)
+
+    @cached_property
+    def _routes(self) -> dict[int, int]:
+        """By `_pair` of slots. Only edits need it, and most maps are only read."""
+        routes = self._used_routes()
+        higher, lower = self.arrays.arc_end.reshape(-1, 2)[routes].astype(np.int64).T
+        return dict(zip((lower << 32 | higher).tolist(), routes.tolist(), strict=True))
 
     def _slot(self, landmark: LandmarkId) -> int:
         slot = self.slots.get(landmark)
@@ -257,10 +270,11 @@ class MapGraph:
         if self.waiting_route_count >= MAX_WAITING_ROUTES and not (start in self and end in self):
             raise MapError(f"{MAX_WAITING_ROUTES:,} routes already wait for their ends")
         near, far = self._slot(start), self._slot(end)
-        route = self._free_routes.pop() if self._free_routes else len(self._routes)
+        route = self._free_routes.pop() if self._free_routes else self._all_routes
         if 2 * route == len(self.arrays.arc_end):
             self.arrays = self.arrays.with_more_arcs()
         self._routes[_pair(near, far)] = route
+        self._all_routes += 1
         arc = 2 * route + (near > far)
         self.arrays.link(arc, near, far)
         self.arrays.link(arc ^ 1, far, near)

@@ -35,8 +35,8 @@ class MapArrays(NamedTuple):
     @classmethod
     def linked(
         cls, positions: Array, ends: Array, one_way: Array | None, costs: Array | None
-    ) -> tuple["MapArrays", Array]:
-        """The arrays of a whole map, and each route as its lower slot << 32 | its higher slot."""
+    ) -> "MapArrays":
+        """The arrays of a whole map. Arc `2r` leads from the lower slot to the higher."""
         kept = ends[:, 0] != ends[:, 1]
         starts, finishes = ends[kept].astype(np.int64).T
         keys = np.minimum(starts, finishes) << 32 | np.maximum(starts, finishes)
@@ -62,7 +62,7 @@ class MapArrays(NamedTuple):
             two_way = np.ones(len(arcs), bool) if one_way is None else ~one_way[kept]
             costs = np.full(len(arcs), np.nan) if costs is None else costs[kept]
             arrays._open_only(np.r_[arcs, arcs[two_way] ^ 1], np.r_[costs, costs[two_way]])
-        return arrays, pairs
+        return arrays
 
     def _open_only(self, arcs: Array, costs: Array) -> None:
         steps = self.position[self.arc_end[arcs]] - self.position[self.arc_end[arcs ^ 1]]

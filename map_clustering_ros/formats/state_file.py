@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
@@ -91,31 +91,38 @@ class StateFile:
         except MapError:
             self._lock.close()
             raise
-        self._closing, self._unsynced = threading.Event(), True
+        self._closing, self._unsynced = threading.Event(), False
         self._syncer = threading.Thread(target=self._keep_syncing, daemon=True)
         self._syncer.start()
 
     def _open(self) -> None:
         # Read-only at first, as even closing a writable connection may rewrite a damaged file.
         with closing(read_only(self.path)) as database:
-            self.is_new = check_format(database)
-        self._database = database = sqlite3.connect(self.path, check_same_thread=False, timeout=0.1)
-        database.execute("PRAGMA journal_mode = WAL")
-        database.execute("PRAGMA synchronous = NORMAL")
-        database.execute("PRAGMA wal_autocheckpoint = 4000")
-        if self.is_new:
+            self._is_empty = check_format(database)
+        self._database = sqlite3.connect(self.path, check_same_thread=False, timeout=0.1)
+        self._database.execute("PRAGMA synchronous = NORMAL")
+        self._database.execute("PRAGMA wal_autocheckpoint = 4000")
+        self._is_ready = False
+
+    def _get_ready(self) -> None:
+        """This waits for the first write, so that a node can start on a full disk."""
+        self._database.execute("PRAGMA journal_mode = WAL")
+        if self._is_empty:
             script = [f"PRAGMA application_id = {APPLICATION}", f"PRAGMA user_version = {VERSION}"]
             for name, (key, rest) in TABLES.items():
                 columns = f"{', '.join(key + rest)}, PRIMARY KEY ({', '.join(key)})"
                 script.append(f"CREATE TABLE {name} ({columns}) WITHOUT ROWID")
-            database.executescript(f"BEGIN; {'; '.join(script)}; COMMIT")
+            self._database.executescript(f"BEGIN; {'; '.join(script)}; COMMIT")
+        self._is_ready, self._is_empty = True, False
 
-    def rows(self, table: str) -> Iterator[Any]:
-        return self._database.execute(f"SELECT * FROM {table}")
+    def rows(self, table: str) -> Iterable[Any]:
+        return () if self._is_empty else self._database.execute(f"SELECT * FROM {table}")
 
     def write(self, journal: Journal, emptied: tuple[str, ...] = ()) -> None:
         """Commit a journal as a whole and clear it. After an `sqlite3.Error` both are unchanged."""
         with self._database as database:
+            if not self._is_ready:
+                self._get_ready()
             for table in emptied:
                 database.execute(f"DELETE FROM {table}")
             for table, rows in journal.items():
