@@ -15,7 +15,7 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 # The pytest plugins of a sourced ROS 2 do not load under a current pytest.
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 
-.PHONY: demo test lint bench sim-env sim test-sim clean
+.PHONY: demo test lint compatibility bench soak picture sim-env sim test-sim clean
 
 demo: $(VENV)/.installed
 	@$(BIN)/map-clustering demo $(if $(MAP),"$(MAP)")
@@ -43,8 +43,6 @@ picture: $(VENV)/.installed
 	$(BIN)/python -c 'from map_clustering_ros import *; from map_clustering_ros.simulation.maps \
 		import town; write_map(cluster(town(750, seed=3)), "$(VENV)/town.json")'
 	$(BIN)/map-clustering replay $(VENV)/town.json --plot docs/discovery.gif
-
-.PHONY: compatibility soak picture
 
 sim-env: .sim/.installed
 

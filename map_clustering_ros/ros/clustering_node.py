@@ -28,6 +28,7 @@ from map_clustering_ros.ros.input_markers import position_in
 from map_clustering_ros.ros.listener import Listener
 from map_clustering_ros.ros.outputs import Outputs
 from map_clustering_ros.ros.parameters import Parameters
+from map_clustering_ros.ros.process import home_folder
 from map_clustering_ros.ros.qos import LATCHED, NEWEST
 from map_clustering_ros.ros.worker import Worker
 
@@ -98,7 +99,7 @@ class ClusteringNode(LifecycleNode):
             return Path(settings.state_file).expanduser().absolute()
         run = settings.run_name or f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
         name = f"{self.get_fully_qualified_name()[1:]}-{run}.db".replace("/", ".")
-        return Path(os.environ.get("ROS_HOME") or "~/.ros", "map_clustering", name).expanduser()
+        return home_folder() / name
 
     def _change_settings(self, settings: NodeSettings) -> None:
         self._outputs.publish_rate = settings.publish_rate

@@ -5,18 +5,19 @@ import json
 import numpy as np
 
 from map_clustering_ros import Clustering, Fitness, Settings
-from map_clustering_ros.core.results import Clusters
+from map_clustering_ros.core.results import Layout
 
 
 def clustered(graph):
     """A result without a search: a landmark's cluster is half its slot."""
-    none = np.empty(0)
+    cluster_by_slot = np.arange(len(graph.arrays.present)) // 2
     return Clustering(
         graph=graph,
         settings=Settings(),
         fitness=Fitness(*[0.5] * 6),
-        clusters=Clusters(none, none, none, none),
-        cluster_by_slot=np.arange(len(graph.arrays.present)) // 2,
+        clusters=Layout.of(graph, cluster_by_slot).measure(),
+        cluster_by_slot=cluster_by_slot,
+        known_parents=(),
     )
 
 
