@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from map_clustering_ros.core.clusterer import MapClusterer as MapClusterer
+    from map_clustering_ros.core.clusterer import warm_up as warm_up
     from map_clustering_ros.core.errors import InputError as InputError
     from map_clustering_ros.core.errors import MapError as MapError
     from map_clustering_ros.core.errors import NoPathError as NoPathError
@@ -29,7 +30,7 @@ __version__ = "0.1.0"
 
 # Each name loads on first use, so that `--help` and the ROS helpers do not wait for numba.
 _MODULES = {
-    "core.clusterer": ("MapClusterer",),
+    "core.clusterer": ("MapClusterer", "warm_up"),
     "core.errors": ("InputError", "MapError", "NoPathError", "SettingsError"),
     "core.graph": ("MapGraph",),
     "core.results": ("Change", "Clustering", "Fitness", "Level"),

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from map_clustering_ros.core.errors import InputError
-from map_clustering_ros.core.settings import PLANNING_WEIGHTS, Settings
+from map_clustering_ros.core.settings import Settings
 
 ALL_SETTINGS = tuple(Settings.rules())
-PICTURES = (".png", ".svg", ".pdf", ".jpg")
+PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 
 def add_settings(parser: argparse.ArgumentParser, names: Collection[str]) -> None:
@@ -21,7 +21,7 @@ def add_settings(parser: argparse.ArgumentParser, names: Collection[str]) -> Non
         text = f"{rule.description} Default: {rule.default}."
         if name == "weights":
             form = {"nargs": "+", "metavar": "WEIGHT"}
-            text += " Five numbers, or the preset 'planning'."
+            text += " Give it after MAP."
         elif not rule.choices:
             form["metavar"] = "N"
         group.add_argument(f"--{name.replace('_', '-')}", help=text, **form)
@@ -36,11 +36,9 @@ def settings_of(options: argparse.Namespace) -> dict[str, Any]:
     return given
 
 
-def _weights(text: str) -> tuple[float, ...]:
-    if text == "planning":
-        return PLANNING_WEIGHTS
+def _weights(text: str) -> str | tuple[float, ...]:
     try:
-        return tuple(map(float, text.replace(",", " ").split()))
+        return text if text == "planning" else tuple(map(float, text.replace(",", " ").split()))
     except ValueError:
         raise InputError(f"weights must be five numbers or 'planning', not {text!r}") from None
 

@@ -32,7 +32,7 @@ def run(options: argparse.Namespace) -> int:
     replay = Replay(MapClusterer(**settings_of(options)))
     steps = arrivals(read_map(options.map))
     report.announce_compilation()
-    warm_up(replay.live.settings.engine)
+    warm_up()
     is_film, frames = (options.plot or "").lower().endswith(".gif"), list[Layout]()
     for done in with_progress_bar(replay.run(steps), True, "replaying"):
         if is_film and done * _FRAMES >= len(frames) + 1:

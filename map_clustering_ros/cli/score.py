@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from map_clustering_ros.cli.report import print_clustering, print_row
     from map_clustering_ros.core.figures import figures_of
+    from map_clustering_ros.core.fitness import RADIUS_SLACK
     from map_clustering_ros.core.whole_map import layout_of, score
     from map_clustering_ros.formats import read_assignment, read_map
     from map_clustering_ros.formats.files import naming
@@ -29,7 +30,8 @@ def run(options: argparse.Namespace) -> int:
     figures = figures_of(layout)
     print_row("spread of sizes", f"{figures.size_spread:.1%}")
     print_row("distance to centre", f"{figures.rms_distance:.2f} m root mean square")
-    print_row("largest radius", f"{figures.largest_radius:.2f} m")
+    is_over = 0 < settings.get("max_radius", 0) < figures.largest_radius - RADIUS_SLACK
+    print_row("largest radius", f"{figures.largest_radius:.2f} m" + is_over * ", over max_radius")
     disconnected = ", ".join(str(names[number]) for number in figures.disconnected)
     print_row("disconnected clusters", disconnected or "none")
     return 0

@@ -83,6 +83,9 @@ class MapClusterer:
         Edit and `update` between them as usual, and call `update` once more at the end.
         """
         effort = self.settings.changed(effort=effort or self.settings.effort).effort
+        return self._slices(effort)
+
+    def _slices(self, effort: str) -> Iterator[float]:
         self._follow_edits()
         self.state.tighten_box()
         for each in self._engine.search_whole_map(effort, afresh=False):
@@ -169,13 +172,13 @@ class MapClusterer:
         self._engine.search_around(self.state.repair(edits.reshaped, edits.moved), arrivals)
 
 
-def warm_up(engine: str = Settings.engine) -> None:
-    """Load or compile the search now, so that the first landmark does not wait for it."""
-    live = MapClusterer(engine=engine)
-    live.add_landmark(0, (0.0, 0.0))
-    live.adopt({0: 0}, {})
-    live.add_landmark(1, (1.0, 0.0))
-    live.update()
-    live.plan(0, 0)
-    live.remove_landmark(0)
-    live.fitness()
+def warm_up() -> None:
+    """Load or compile all that a live clusterer uses, so that no later call waits for it."""
+    for engine in ENGINES:
+        live = MapClusterer(engine=engine)
+        live.add_landmark(0, (0.0, 0.0))
+        live.adopt({0: 0}, {})
+        live.add_landmark(1, (1.0, 0.0))
+        live.plan(0, 0)
+        live.remove_landmark(0)
+        live.fitness()

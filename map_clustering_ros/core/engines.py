@@ -55,9 +55,10 @@ class _Plan(NamedTuple):
 
 
 _ARRIVAL = _Plan(8, 4, 0.3, 14, 0.04, 1)
+_BATCH = _Plan(16, 16, 0.3, 24, 0.06, 1)
 _EFFORTS = {
     "quick": _Plan(16, 0, 0.0, 20, 0.06, 0),
-    "normal": _Plan(16, 12, 0.5, 24, 0.06, 1, 3, 40, 5000),
+    "normal": _Plan(16, 12, 0.5, 24, 0.06, 1, 3, 80, 6500),
     "thorough": _Plan(14, 24, 1.0, 70, 0.09, 1, 10, 600, 1_200_000),
 }
 
@@ -73,6 +74,8 @@ class Memetic(Engine):
     def search_around(self, unsettled: Array, arrivals: int) -> None:
         budget = self._budget(_ARRIVAL, self._state.settings.stability)
         if len(unsettled) and self._is_due(unsettled, arrivals, budget.window_size):
+            if len(unsettled) > budget.window_size // 2:
+                budget = self._budget(_BATCH, budget.stability)
             for _ in self._windows(unsettled, budget):
                 pass
             self._unspent_work, self._clusters = 0.0, self._state.counted_clusters
@@ -90,8 +93,6 @@ class Memetic(Engine):
 
     def search_whole_map(self, effort: str, afresh: bool) -> Iterator[Slice]:
         plan, graph = _EFFORTS[effort], self._state.graph
-        if self._state.settings.max_radius and not plan.regroups:
-            plan = plan._replace(regroups=16)  # Cutting to fit the radius leaves too many clusters.
         passes = plan.landmark_visits // max(len(graph), 1)
         passes = min(max(passes, plan.least_passes), plan.most_passes)
         for number in range(passes):
@@ -116,6 +117,9 @@ class Memetic(Engine):
         # Tiny clusters come more to a window, and huge ones fewer.
         size, clusters = self._state.settings.cluster_size, plan.window_clusters
         window_size = min(max(size, 12) * clusters, max(40 * clusters, size * clusters * 2 // 5))
+        if self._state.settings.max_radius and plan is not _ARRIVAL:
+            # Cutting to fit the radius leaves too many clusters, and most merges do not fit.
+            plan = plan._replace(regroups=2 * plan.regroups + 24)
         return Budget(window_size, *plan[1:6], stability)
 
 

@@ -181,6 +181,8 @@ class MapGraph:
         A one-way route leaves the opposite direction as it was.
         """
         start, end, price = checked_id(start), checked_id(end), checked_cost(start, end, cost)
+        if one_way not in (False, True):
+            raise MapError(f"one_way must be True or False, not {one_way!r}; a cost comes after it")
         if start == end:
             return
         arc = self._arc(start, end)

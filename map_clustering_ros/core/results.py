@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import numpy as np
 
 from map_clustering_ros.core.arrays import NONE, Array
+from map_clustering_ros.core.errors import MapError
 from map_clustering_ros.core.graph import MapGraph
 from map_clustering_ros.core.interchange import to_networkx
 from map_clustering_ros.core.settings import Settings
@@ -169,6 +170,13 @@ class Clustering:
         planner.follow(self.graph.present_slots(), self.layout.cluster_ids)
         planner.follow_levels([level.parents for level in self.levels])
         return planner
+
+    @staticmethod
+    def checked(result: object) -> "Clustering":
+        if not isinstance(result, Clustering):
+            kind = type(result).__name__
+            raise MapError(f"expected the result of cluster() or of clustering(), not a {kind}")
+        return result
 
     def to_networkx(self) -> "nx.Graph":
         """A graph whose nodes carry `pos` and `cluster`; directed if a route is one-way."""

@@ -29,6 +29,7 @@ class Rule:
         if isinstance(self.default, tuple):
             is_list = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
             values = tuple(value) if is_list else ()
+            value = list(values) if is_list else value
             if not self.default:
                 if not is_list or not all(isinstance(each, str) for each in values):
                     raise SettingsError(f"{name} must be a list of names, not {value!r}")
@@ -105,7 +106,7 @@ class Settings(Declared):
         high=1,
     )
     weights: tuple[float, ...] = setting(
-        (0.2,) * 5, f"Weights of {', '.join(COMPONENTS)}; scaled to sum to 1.", high=1e9
+        (0.2,) * 5, f"Weights of {', '.join(COMPONENTS)}, or 'planning'.", high=1e9
     )
     engine: str = setting(
         "memetic",
@@ -129,6 +130,8 @@ class Settings(Declared):
     seed: int = setting(0, "The same calls and seed give the same result.", high=2**32 - 1)
 
     def __post_init__(self) -> None:
+        if isinstance(self.weights, str) and self.weights == "planning":
+            object.__setattr__(self, "weights", PLANNING_WEIGHTS)
         super().__post_init__()
         if not any(self.weights):
             raise SettingsError("weights must not all be 0")

@@ -130,11 +130,17 @@ def layout_of(graph: MapGraph, assignment: Mapping[Any, Hashable]) -> tuple[Layo
     if not isinstance(assignment, Mapping):
         kind = type(assignment).__name__
         raise MapError(f"an assignment maps landmark ids to clusters, and cannot be a {kind}")
+    if not all(landmark in assignment for landmark in graph):
+        # A file makes text of ids, so a landmark is also found by that.
+        by_text = {str(landmark): landmark for landmark in graph}
+        assignment = {by_text.get(str(key), key): value for key, value in assignment.items()}
     numbers: dict[Hashable, int] = {}
     try:
         labels = [numbers.setdefault(assignment[landmark], len(numbers)) for landmark in graph]
     except KeyError as error:
         raise MapError(f"the assignment gives landmark {error} no cluster") from None
+    if any(name is None or name != name for name in numbers):
+        raise MapError("the assignment has None or NaN for a cluster")
     if len(assignment) > len(graph):
         stranger = next(landmark for landmark in assignment if landmark not in graph)
         raise MapError(f"the assignment has landmark {stranger!r}, which is not on the map")

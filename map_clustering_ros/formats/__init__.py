@@ -54,7 +54,7 @@ def write_map(result: Clustering, path: FilePath, frame: str | None = None) -> N
     """
     options = {"frame": frame} if Path(path).suffix.lower() == ".geojson" else {}
     with replacing(path) as temporary:
-        module_for(Path(path), WRITERS).write(result, temporary, **options)
+        module_for(Path(path), WRITERS).write(Clustering.checked(result), temporary, **options)
 
 
 def module_for(path: Path, modules: dict[str, str]) -> ModuleType:

@@ -23,7 +23,10 @@ from map_clustering_ros.formats.tables import assemble, file_id
 AXES = (("x", "y"), ("lon", "lat"), ("lng", "lat"), ("long", "lat"), ("longitude", "latitude"))
 CENTRE = ("centre_longitude", "centre_latitude")  # Lets a file that we wrote keep its metres.
 
-_GEOGRAPHIC = re.compile(r"^GEO[GD]C|longlat|latlong|crs:?84|^wgs ?84$|(^|epsg:+)4\d{3}\b", re.I)
+# No projection puts a real map within 180 m of its origin, but robots' tools say 3857 for metres.
+_GEOGRAPHIC = re.compile(
+    r"^GEO[GD]C|longlat|latlong|crs:?84|^wgs ?84$|(^|epsg:+)(?!3857)\d{4}\b", re.I
+)
 _COORDINATE = re.compile(r"[^\s,;!()\[\]]+")
 _LATE_DECLARATION = re.compile(rb"\A(?:\xef\xbb\xbf)?(\s+)(<\?xml.*?\?>)")
 

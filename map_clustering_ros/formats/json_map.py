@@ -14,12 +14,22 @@ import numpy as np
 
 from map_clustering_ros.core.arrays import Array
 from map_clustering_ros.core.errors import MapError
-from map_clustering_ros.core.graph import MapGraph, Route
+from map_clustering_ros.core.graph import MapGraph, Route, Source
 from map_clustering_ros.core.results import Clustering, Level
 from map_clustering_ros.core.values import checked_cost, checked_positions
 from map_clustering_ros.formats.tables import assemble, file_id, file_ids, names_of
 
 VERSION = 1
+_KEYS = {
+    "version",
+    "fitness",
+    "settings",
+    "clusters",
+    "levels",
+    "assignment",
+    "landmarks",
+    "routes",
+}
 
 
 def parsed(content: bytes) -> Any:
@@ -38,6 +48,8 @@ def parsed(content: bytes) -> Any:
 
 def read(path: Path) -> MapGraph:
     document = parsed(path.read_bytes())
+    if isinstance(document, dict) and "features" in document and "landmarks" not in document:
+        raise MapError("this looks like a route graph; name it .geojson")
     if not isinstance(document, dict) or "landmarks" not in document or "routes" not in document:
         raise MapError('a map is an object with the keys "landmarks" and "routes"')
     if document.get("version", VERSION) not in range(VERSION + 1):
@@ -50,7 +62,10 @@ def read(path: Path) -> MapGraph:
     if 3 in _lengths(routes, "routes", {2, 3}, "[id, id] or [id, id, {options}]"):
         one_way, costs = _options(routes)
         routes = [row[:2] for row in routes]
-    return assemble(ids, positions, _joined(routes), "routes[{}]".format, one_way, costs)
+    graph = assemble(ids, positions, _joined(routes), "routes[{}]".format, one_way, costs)
+    if others := {key: value for key, value in document.items() if key not in _KEYS}:
+        graph.source = Source(".json", json.dumps(others).encode())
+    return graph
 
 
 def _lengths(rows: Any, key: str, allowed: set[int], shape: str) -> set[int]:
@@ -120,6 +135,8 @@ def write(result: Clustering, path: Path) -> None:
             [names[r.start], names[r.end], *_written_options(r)] for r in result.graph.routes()
         ],
     }
+    if (source := result.graph.source) and source.extension == ".json":
+        document |= json.loads(source.content)
     lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in document.items())
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 

@@ -69,11 +69,23 @@ class Keeper:
             self.frame: str = self._facts.get("frame") or settings.map_frame
             if settings.map_frame not in ("", self.frame):
                 raise MapError(f"its map is in frame {self.frame!r}, not {settings.map_frame!r}")
+        self._resume_settings()
         self._first_map = read_map(settings.map_file) if settings.map_file and self.is_new else None
         skip = _SKIP_AFTER_CRASH * self._facts.get("running", 0)
         self.revision: int = self._facts.get("revision", 0) + skip
         self._updates: list[Update] = []
         self._begin([each + skip for each in json.loads(self._facts.get("next_ids", "[0]"))])
+
+    def _resume_settings(self) -> None:
+        """What was changed at run time stays so, unless this start gives it another value."""
+        given = json.dumps(self.settings.for_clusterer())
+        if not self.is_new:
+            now, then = json.loads(given), json.loads(self._facts["given_settings"])
+            latest = json.loads(self._facts["settings"])
+            self.settings = self.settings.changed(
+                **{k: latest[k] for k in now if now[k] == then[k]}
+            )
+        self._given_settings = given
 
     def _begin(self, next_ids: list[int]) -> None:
         self.live = MapClusterer(**self.settings.for_clusterer())
@@ -105,7 +117,7 @@ class Keeper:
                 journal["map_file"][path.name,] = (path.read_bytes(),)
             self.ledger.add_map(self._first_map.renamed(numbers))
             self._first_map = None
-        self._note(running=1)
+        self._note(running=1, given_settings=self._given_settings)
         self.configure(self.settings)
         if self.is_new:
             self._record(self.live.recluster())
@@ -162,6 +174,8 @@ class Keeper:
 
     def export(self, path: str) -> None:
         """Write the clustered map, with the ids and the attributes that `map_file` had."""
+        if len(self.live.graph) == 0:
+            raise MapError(f"the map is empty, so {path} is left as it is")
         result = self.live.clustering()
         for name, content in self.recorder.file.rows("map_file"):
             result = replace(result, graph=with_original_ids(result.graph, name, content))

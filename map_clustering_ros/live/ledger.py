@@ -187,14 +187,17 @@ class Ledger:
 
     def _place(self, source: Source, landmark: int, position: Position) -> None:
         owner = self._sources.get(landmark)
-        if owner is not None and owner != MAP_FILE and owner[1] != source[1]:
+        former = None if owner is None else self._graph.position(landmark)
+        if owner == MAP_FILE:
+            if position != former:
+                self._refuse(f"landmark {landmark} conflicts with that of map_file; use other ids")
+            return
+        if owner is not None and owner[1] != source[1]:
             self._refuse(
                 f"landmark {landmark} in namespace {source[1]!r} conflicts with that in "
                 f"{owner[1]!r}; give them different ids, or choose one with 'namespaces'"
             )
             return
-        former = None if owner is None else self._graph.position(landmark)
-        source = MAP_FILE if owner == MAP_FILE else source
         if (owner, former) == (source, position):
             return
         try:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from map_clustering_ros.core.errors import MapError
-from map_clustering_ros.formats.state_file import MAP_TABLES, StateFile, new_journal
+from map_clustering_ros.formats.state_file import MAP_TABLES, Journal, StateFile, new_journal
 
 _RETRY_PERIOD = 1.0
 
@@ -17,7 +17,7 @@ class Recorder:
         self.journal = new_journal()
         self.last_archive: Path | None = None
         self._error: str | None = None
-        self._owes_archive = False
+        self._before_archives: list[Journal] = []  # What each archive that is owed still lacks.
         self._emptied: tuple[str, ...] = ()
         self._next_try = 0.0
 
@@ -27,14 +27,17 @@ class Recorder:
         return self._error or self.file.sync_error
 
     def save(self, now: bool = False) -> None:
-        if not (self.journal or self._owes_archive) or (
+        if not (self.journal or self._before_archives) or (
             time.monotonic() < self._next_try and not now
         ):
             return
         try:
             # Until the archive exists, the file is the only copy of the old map.
-            if self._owes_archive:
-                self.last_archive, self._owes_archive = self.file.archive(), False
+            while self._before_archives:
+                self.file.write(self._before_archives[0], self._emptied)
+                self._emptied = ()
+                self.last_archive = self.file.archive()
+                self._before_archives.pop(0)
                 self._log(f"The map so far is archived as {self.last_archive}")
             self.file.write(self.journal, self._emptied)
             self._error, self._emptied, self._next_try = None, (), 0.0
@@ -42,11 +45,11 @@ class Recorder:
             self._error, self._next_try = str(error), time.monotonic() + _RETRY_PERIOD
 
     def archive(self) -> bool:
-        """Keep a copy of the file as it is now, and return whether that worked at once."""
+        """Keep a copy of the map as it is now, and return whether that worked at once."""
+        self._before_archives.append(self.journal.copy())
+        self.journal.clear()
         self.save(now=True)
-        was_current, self._owes_archive = self._error is None, True
-        self.save(now=True)
-        return was_current and self._error is None
+        return self._error is None
 
     def empty_map(self) -> None:
         """Drop the map from the file with the next save."""

@@ -10,6 +10,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
 from map_clustering_ros.core.arrays import Array
+from map_clustering_ros.core.errors import MapError
 from map_clustering_ros.core.results import Clustering, Layout, Parents
 from map_clustering_ros.formats.files import replacing
 from map_clustering_ros.plotting.colours import Colours
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from map_clustering_ros.core.planning.planner import Plan
 
 _WIDTH = 9.0  # Inches.
+_MOST_LABELS = 40
 
 
 def plot(result: Clustering, path: str | os.PathLike[str], plan: "Plan | None" = None) -> None:
@@ -26,7 +28,7 @@ def plot(result: Clustering, path: str | os.PathLike[str], plan: "Plan | None" =
 
     A result with several alternatives is drawn as those, side by side.
     """
-    if len(result.alternatives) > 1:
+    if len(Clustering.checked(result).alternatives) > 1:
         save(_side_by_side(result.alternatives), path)
         return
     has_history = bool(result.history) and plan is None
@@ -34,14 +36,9 @@ def plot(result: Clustering, path: str | os.PathLike[str], plan: "Plan | None" =
     parents = tuple(level.parents for level in result.levels[:-1])
     draw_clusters(axes[0], result.layout, Colours(), Outlines(), parents)
     if plan:
-        x, y, _ = np.array([result.graph.position(landmark) for landmark in plan.landmarks]).T
-        axes[0].plot(
-            x, y, "k", linewidth=2.5, zorder=5, label=f"the plan, at cost {plan.cost:,.6g}"
-        )
-        axes[0].plot(x[0], y[0], "wo", markeredgecolor="k", zorder=6, label="start")
-        axes[0].plot(x[-1], y[-1], "w*", markeredgecolor="k", markersize=13, zorder=6, label="goal")
-        axes[0].legend(loc="upper right")
-    axes[0].set_title(title_of(result.layout, result.fitness.total))
+        _draw_plan(axes[0], result, plan)
+    note = "\nblack lines: the upper levels" if parents else ""
+    axes[0].set_title(title_of(result.layout, result.fitness.total) + note)
     if has_history:
         _draw_history(axes[1], result.history)
     save(figure, path)
@@ -77,6 +74,8 @@ def map_figure(layout: Layout, extra_height: float = 0.0) -> tuple[Figure, list[
 
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     with replacing(path) as temporary:
+        if temporary.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
+            raise MapError("the file name must end as a picture's does, such as in .png")
         figure.savefig(temporary, dpi=140)
 
 
@@ -120,6 +119,21 @@ def draw_clusters(
 
 def _draw_routes(axes: Axes, segments: Array, colours: "Array | str", width: float) -> None:
     axes.add_collection(LineCollection(list(segments), colors=colours, linewidths=width))
+
+
+def _draw_plan(axes: Axes, result: Clustering, plan: "Plan") -> None:
+    x, y, _ = np.array([result.graph.position(landmark) for landmark in plan.landmarks]).T
+    axes.plot(x, y, "k", linewidth=2.5, zorder=5, label=f"the plan, at cost {plan.cost:,.6g}")
+    axes.plot(x[0], y[0], "wo", markeredgecolor="k", zorder=6, label="start")
+    axes.plot(x[-1], y[-1], "w*", markeredgecolor="k", markersize=13, zorder=6, label="goal")
+    crossed = np.array([result.assignment[landmark] for landmark in plan.landmarks])
+    for cluster in plan.clusters if len(plan.clusters) <= _MOST_LABELS else ():
+        steps = np.flatnonzero(crossed == cluster)
+        middle = steps[len(steps) // 2]
+        axes.annotate(
+            str(cluster), (x[middle], y[middle]), (5, 5), textcoords="offset points", zorder=7
+        )
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.1), ncol=3, frameon=False)
 
 
 def _draw_history(axes: Axes, history: Sequence[float]) -> None:

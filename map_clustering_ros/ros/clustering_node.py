@@ -14,6 +14,7 @@ from nav_msgs.srv import GetPlan
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.parameter import Parameter
 from rclpy.subscription import SubscriptionEventCallbacks
 from rclpy.task import Future
 from std_srvs.srv import Trigger
@@ -37,7 +38,7 @@ class ClusteringNode(LifecycleNode):
     """Listens, clusters and saves in every state of its life cycle; publishes only when active."""
 
     def __init__(self) -> None:
-        super().__init__("map_clustering", automatically_declare_parameters_from_overrides=True)
+        super().__init__("map_clustering")
         parameters = Parameters(self, NodeSettings(), self._change_settings)
         settings, log = parameters.values, self.get_logger()
         self._health = Health(log)
@@ -46,7 +47,7 @@ class ClusteringNode(LifecycleNode):
         self._keeper = Keeper(path, settings, lambda text: log.warning(text), self._health.refuse)
         log.info(f"{'Recording to' if self._keeper.is_new else 'Resuming from'} {path}")
         if settings.map_file and not self._keeper.is_new:
-            log.info(f"{settings.map_file} is not loaded, since the state file has a map already")
+            log.info(f"{settings.map_file} is not loaded, since the state file is not new")
         if not is_cached():
             log.info("Compiling the search: about half a minute, once. Input is kept meanwhile.")
 
@@ -54,6 +55,7 @@ class ClusteringNode(LifecycleNode):
         self._outputs = Outputs(self, settings.publish_rate)
         self._worker = Worker(self._keeper, self._outputs, self._health)
         self._listener = Listener(self, applied, self._worker.deliver)
+        self._show_resumed(settings, self._keeper.settings)
         for qos in (LATCHED, NEWEST):
             # One of the two matches any publisher, so a warning about the other would mislead.
             quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
@@ -100,6 +102,12 @@ class ClusteringNode(LifecycleNode):
         run = settings.run_name or f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
         name = f"{self.get_fully_qualified_name()[1:]}-{run}.db".replace("/", ".")
         return home_folder() / name
+
+    def _show_resumed(self, given: NodeSettings, resumed: NodeSettings) -> None:
+        kept = {k: v for k, v in resumed.for_clusterer().items() if v != getattr(given, k)}
+        if kept:
+            self.get_logger().info(f"Keeping what was set at run time: {kept}")
+            self.set_parameters_atomically([Parameter(k, value=v) for k, v in kept.items()])
 
     def _change_settings(self, settings: NodeSettings) -> None:
         self._outputs.publish_rate = settings.publish_rate

@@ -63,7 +63,9 @@ def read_markers(
         try:
             its_frame = checked_frame(marker.header.frame_id, frame)
             if action == _DELETEALL:
-                report.clear(namespace)
+                # What is not read is not given again, and so must not be cleared either.
+                for each in [namespace] if namespace or not namespaces else namespaces:
+                    report.clear(each)
             elif action == _DELETE:
                 _read_delete(marker, report)
             elif action in _ADD:
@@ -98,8 +100,9 @@ def _read_delete(marker: Marker, report: Report) -> None:
     links = _named_links(marker, deleting=True)
     if links is None:
         report.say(marker.ns, marker.id, Verdict.GONE)
-    for start, end, _ in links or ():
-        for each in (link(start, end), link(start, end, one_way=True)):
+    for start, end, one_way in links or ():
+        gone = [link(start, end), link(start, end, True), link(end, start, True)]
+        for each in gone[:2] if one_way else gone:
             report.say(marker.ns, each, Verdict.GONE)
 
 

@@ -39,7 +39,7 @@ def markers_of(arrival: Arrival, frame: str = "map") -> list[Marker]:
 
 class MapPublisher(Node):
     def __init__(self) -> None:
-        super().__init__("map_publisher", automatically_declare_parameters_from_overrides=True)
+        super().__init__("map_publisher")
         self._settings = Parameters(self, PublisherSettings()).values
         self._arrivals = arrivals(map_for_messages(self._settings.map_file))
         self._publisher = discovery_publisher(self)

@@ -21,24 +21,20 @@ _BUILT_IN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
 
 class Parameters(Generic[Group]):
-    """Declares a group on a node, and keeps `values` current and valid.
-
-    The node must be made with `automatically_declare_parameters_from_overrides=True`: that is the
-    one way to see the overrides that match no parameter.
-    """
+    """Declares a group on a node, and keeps `values` current and valid."""
 
     def __init__(
         self, node: Node, defaults: Group, on_change: Callable[[Group], None] | None = None
     ) -> None:
         rules, given = defaults.rules(), {}
         self.misspelt: list[str] = []
-        overrides: dict[str, Any] = node.get_parameters_by_prefix("")
-        for name, parameter in overrides.items():
+        # rclpy has no public way to list the overrides, and so to see the misspelt ones.
+        for name, parameter in node._parameter_overrides.items():
             if name.startswith(_BUILT_IN):
                 continue
-            node.undeclare_parameter(name)
             if name in rules:
-                given[name] = parameter.value
+                # An empty list in YAML has no type, and arrives as no value.
+                given[name] = () if parameter.value is None else parameter.value
             else:
                 self.misspelt.append(unknown_name(name, rules))
                 node.get_logger().warning(self.misspelt[-1])

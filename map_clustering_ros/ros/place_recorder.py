@@ -31,7 +31,7 @@ _QUIET = 10.0  # Seconds between two warnings of one kind.
 
 class PlaceRecorder(Node):
     def __init__(self) -> None:
-        super().__init__("place_recorder", automatically_declare_parameters_from_overrides=True)
+        super().__init__("place_recorder")
         self._warned: dict[str, float] = {}
         settings = Parameters(self, RecorderSettings(), self._change_settings).values
         self._recorder = Recorder(settings, PlaceIds(home_folder() / "next_place_id"), self._warn)

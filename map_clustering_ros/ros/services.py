@@ -1,6 +1,7 @@
 """What each service does with the map. These run on the map's thread."""
 
 import math
+import os
 from collections.abc import Generator
 from itertools import pairwise
 from typing import Any
@@ -11,6 +12,7 @@ from std_msgs.msg import Header
 
 from map_clustering_ros.core.errors import InputError
 from map_clustering_ros.core.values import Position
+from map_clustering_ros.formats.files import naming
 from map_clustering_ros.live.keeper import Keeper
 from map_clustering_ros.live.whereabouts import plan_between
 from map_clustering_ros.ros.input_markers import position_in
@@ -33,14 +35,16 @@ def reset(keeper: Keeper) -> str:
 def export(keeper: Keeper) -> str:
     if not keeper.settings.export_file:
         raise InputError("set the parameter export_file first")
-    keeper.export(keeper.settings.export_file)
-    return f"wrote {keeper.settings.export_file}"
+    path = os.path.abspath(os.path.expanduser(keeper.settings.export_file))
+    keeper.export(path)
+    return f"wrote {path}"
 
 
 def plan(request: Any, keeper: Keeper) -> list[Position]:
-    start, goal = (
-        position_in(keeper.frame, end.header, end.pose) for end in (request.start, request.goal)
-    )
+    with naming("the start"):
+        start = position_in(keeper.frame, request.start.header, request.start.pose)
+    with naming("the goal"):
+        goal = position_in(keeper.frame, request.goal.header, request.goal.pose)
     landmarks = plan_between(keeper.live, start, goal, request.tolerance).landmarks
     graph = keeper.live.graph
     return graph.arrays.position[[graph.slots[landmark] for landmark in landmarks]].tolist()

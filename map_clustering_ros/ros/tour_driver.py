@@ -25,7 +25,7 @@ class TourSettings(Declared):
 
 class TourDriver(Node):
     def __init__(self) -> None:
-        super().__init__("tour_driver", automatically_declare_parameters_from_overrides=True)
+        super().__init__("tour_driver")
         self._settings = Parameters(self, TourSettings())
         if not self._settings.values.world:
             raise SettingsError("the parameter world must name a floor plan")

@@ -60,7 +60,7 @@ class Worker:
         self._thread.join()
 
     def _work(self) -> None:
-        warm_up(self._keeper.settings.engine)
+        warm_up()
         self._keeper.start()
         self._publish()
         while not self._is_stopping:

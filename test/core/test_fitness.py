@@ -51,8 +51,13 @@ def test_an_empty_map_scores_one():
         ({0: 0}, "landmark 1 no cluster"),
         ({0: 0, 1: 0, 9: 0}, "landmark 9, which"),
         ([0, 0], "list"),
+        ({0: 0, 1: float("nan")}, "None or NaN"),
     ],
 )
 def test_an_assignment_must_match_its_map(assignment, cause):
     with pytest.raises(MapError, match=cause):
         score(mesh(2, 1), assignment)
+
+
+def test_ids_that_a_file_made_text_are_found():
+    assert score(mesh(2, 1), {"0": 5, "1": 5}) == score(mesh(2, 1), {0: 5, 1: 5})

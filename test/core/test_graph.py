@@ -66,6 +66,7 @@ def test_storage_is_reused_as_landmarks_come_and_go():
         (lambda graph: graph.add_landmark(5, "12"), "2 or 3 numbers"),
         (lambda graph: graph.add_landmark(5, None), "2 or 3 numbers"),
         (lambda graph: graph.add_landmark(1.5, (0, 0)), "integer or a string"),
+        (lambda graph: graph.add_route(0, 5, 2.5), "one_way must be True or False"),
         (lambda graph: graph.add_route(0, None), "integer or a string"),
         (lambda graph: graph.add_route(0, 5, cost=-1), "cost of 0 or more"),
         (lambda graph: graph.add_route(0, 1, cost=math.nan), "cost of 0 or more"),

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from reference import assert_sound, members_of
 
-from map_clustering_ros import MapError, MapGraph, SettingsError, cluster, read_map
+from map_clustering_ros import MapClusterer, MapError, MapGraph, SettingsError, cluster, read_map
 from map_clustering_ros.simulation.maps import mesh, town
 
 MESH = {"cluster_size": 36, "radius_fraction": 0.4}
@@ -54,9 +54,11 @@ def test_a_tighter_radius_gives_more_clusters():
 
 
 def test_an_airport_under_a_tight_radius_needs_few_clusters(shared):
-    result = cluster(read_map(shared / "maps/rmf_airport_terminal.json"), max_radius=30)
-    assert_sound(result)
-    assert len(result.clusters.ids) <= 20
+    graph = read_map(shared / "maps/rmf_airport_terminal.json")
+    results = [cluster(graph, max_radius=30, effort=each) for each in ("quick", "normal")]
+    for result in (*results, MapClusterer(graph, max_radius=30).clustering()):
+        assert_sound(result)
+        assert len(result.clusters.ids) <= 20
 
 
 def test_more_effort_gives_more_fitness():

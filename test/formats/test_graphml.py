@@ -33,7 +33,15 @@ def streets(kind=nx.MultiDiGraph, **attributes):
 
 @pytest.mark.parametrize("kind", [nx.MultiDiGraph, nx.MultiGraph])
 @pytest.mark.parametrize(
-    "crs", ["epsg:4326", "{'init': 'epsg:4326'}", "+proj=longlat +ellps=WGS84", "EPSG:4269", None]
+    "crs",
+    [
+        "epsg:4326",
+        "{'init': 'epsg:4326'}",
+        "+proj=longlat +ellps=WGS84",
+        "EPSG:6668",
+        "EPSG:4269",
+        None,
+    ],
 )
 def test_degrees_become_metres_and_one_way_streets_stay_so(path, kind, crs):
     graph = saved(streets(kind, **({"crs": crs} if crs else {})), path)

@@ -82,3 +82,12 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     with pytest.raises(MapError, match="would be one in a file"):
         write_map(cluster(graph), path)
     assert (path.read_text(), list(tmp_path.iterdir())) == (CLEAN, [path])
+
+
+def test_a_maps_own_keys_are_kept_and_only_a_result_is_written(tmp_path):
+    path = tmp_path / "site.json"
+    path.write_text(CLEAN.replace("{", '{"name": "Hall 2", '))
+    with pytest.raises(MapError, match="not a MapGraph"):
+        write_map(read_map(path), path)
+    write_map(cluster(read_map(path)), path)
+    assert json.loads(path.read_text())["name"] == "Hall 2"

@@ -35,6 +35,9 @@ def test_routes_by_id_add_up_wait_and_are_taken_back(client):
     assert client.routes() == {(1, 2), (2, 3), (3, 4), (4, 0, True)}
     client.settle(clear(), line(text="0 2"), topic="routes")
     assert (client.routes(), len(client.cluster_of)) == ({(0, 2)}, 5)
+    client.settle(route_marker(2, 0, one_way=True))
+    client.settle(removal(route_marker(0, 2)))
+    assert client.routes() == set()
 
 
 def test_routes_by_position_bind_stay_bound_and_give_way_to_a_nearer_landmark(client):
@@ -62,6 +65,12 @@ def test_deleteall_takes_only_its_own_topic_and_namespace(client):
     client.settle(*row(3), changed(landmark_marker(3, (3, 0)), ns="doors"))
     client.settle(landmark_marker(4, (4, 0)), topic="routes")
     client.settle(clear("doors"))
+    assert client.cluster_of.keys() == {0, 1, 2, 4}
+    client.set("namespaces", ["mistyped"])
+    client.send([clear()])
+    client.stage.spin(0.5)
+    client.set("namespaces", ["landmarks"])
+    client.settle()
     assert client.cluster_of.keys() == {0, 1, 2, 4}
     client.settle(clear())
     assert client.cluster_of.keys() == {4}

@@ -1,18 +1,21 @@
 """The node in a process of its own: output, services, parameters and life cycle."""
 
+import json
 import os
 import re
 import signal
+from dataclasses import asdict
 
 import numpy as np
 import pytest
+import yaml
 from client import Client
 from drawing import by_id, clear
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from harness import ROOT, Stage
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
-from rcl_interfaces.srv import DescribeParameters
+from rcl_interfaces.srv import DescribeParameters, GetParameters
 from reference import assert_guarantees
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import PointCloud2
@@ -210,7 +213,9 @@ def test_a_map_file_survives_deleteall_and_exports_with_its_own_ids(stage, clien
     write_map(cluster(first), stage.folder / "site.json")
     client.start(map_file=stage.folder / "site.json")
     assert client.cluster_of.keys() == {-1, -2, 2}
-    client.settle(landmark_marker(8, (9, 9)))
+    client.settle(landmark_marker(8, (9, 9)), landmark_marker(2, (50, 50)))
+    assert "conflicts with that of map_file" in client.process.log
+    assert client.assignments.position_of[2] == (2, 0, 0)
     client.settle(clear(), landmark_marker(7, (3, 0)), route_marker(2, 7, one_way=True))
     assert "export_file" in client.trigger("export").message
     client.process.stop()
@@ -222,6 +227,9 @@ def test_a_map_file_survives_deleteall_and_exports_with_its_own_ids(stage, clien
         exported = read_map(path)
         assert (set(exported), exported.route_count) == ({"dock", 2**40, 2, 7}, 3)
         assert (2, 7, True, None) in exported.routes()
+    client.trigger("reset")
+    assert not client.trigger("export").success
+    assert len(read_map(stage.folder / "out.geojson")) == 4
 
 
 def test_the_map_publisher_reaches_a_node_that_starts_after_it(stage, client):
@@ -250,3 +258,24 @@ def test_a_failing_search_ends_the_node(stage, client):
     client.send(by_id(mesh(3, 3)))
     assert client.process.popen.wait(10) == 1
     assert "stops: no room" in client.process.log
+
+
+def test_a_dump_of_the_parameters_starts_the_node(stage, client):
+    dump = {"/**": {"ros__parameters": json.loads(json.dumps(asdict(NodeSettings())))}}
+    (stage.folder / "dump.yaml").write_text(yaml.safe_dump(dump))
+    stage.start("map_clustering_node", "--params-file", stage.folder / "dump.yaml")
+    assert client.status()["level"] == 0
+
+
+def test_a_setting_from_run_time_outlasts_a_restart_until_the_start_changes_it(stage, client):
+    client.start().settle(*by_id(mesh(60, 1)))
+    assert client.set("max_radius", 2).successful
+    client.settle()
+    before = dict(client.cluster_of)
+    client.process.kill()
+    client.start().settle()
+    reply = stage.call(GetParameters, "map_clustering/get_parameters", names=["max_radius"])
+    assert (client.cluster_of, reply.values[0].double_value) == (before, 2)
+    client.process.stop()
+    client.start(max_radius=50)
+    assert len(set(client.cluster_of.values())) == 2 < len(set(before.values()))

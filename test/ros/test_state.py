@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 from client import Client
-from drawing import by_id, line
+from drawing import by_id, clear, line
 from reference import assert_guarantees
 
 from map_clustering_ros import cluster, read_map
@@ -163,6 +163,7 @@ def test_on_a_full_disk_it_clusters_on_says_so_and_catches_up(stage, client):
     assert "not being saved" in client.status(lambda status: status["level"] == 2)["message"]
     assert not client.trigger("reset").success
     assert len(read_map(client.state_file)) == 25
+    client.settle(clear(), *by_id(mesh(2, 1)))
     allow(resource.RLIM_INFINITY)
-    client.status(lambda status: status["level"] == 0)
-    assert len(read_map(client.state_file)) == len(client.cluster_of) == 100
+    archive = client.status(lambda status: status["level"] == 0)["last_archive"]
+    assert (len(read_map(archive)), len(read_map(client.state_file))) == (100, 2)
