@@ -34,7 +34,7 @@ compatibility:
 bench: $(VENV)/.installed-bench
 	for name in online whole_map planning; do \
 		$(BIN)/python benchmarks/$$name.py $(if $(MAPS),--maps "$(MAPS)") || exit; done
-	for name in node files shapes; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in node commands files shapes; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 soak: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/soak.py

@@ -172,14 +172,20 @@ class Keeper:
         self._record(self.live.update())
         return self.recorder.last_archive
 
-    def export(self, path: str) -> None:
-        """Write the clustered map, with the ids and the attributes that `map_file` had."""
+    def exporter(self, path: str) -> Callable[[], None]:
+        """Writes the map as it is now, with the ids of `map_file`. Any thread may call it."""
         if len(self.live.graph) == 0:
             raise MapError(f"the map is empty, so {path} is left as it is")
-        result = self.live.clustering()
-        for name, content in self.recorder.file.rows("map_file"):
-            result = replace(result, graph=with_original_ids(result.graph, name, content))
-        write_map(result, path, self.output_frame)
+        result, frame = self.live.clustering(), self.output_frame
+        first_maps = list(self.recorder.file.rows("map_file"))
+
+        def export() -> None:
+            graph = result.graph
+            for name, content in first_maps:
+                graph = with_original_ids(graph, name, content)
+            write_map(replace(result, graph=graph), path, frame)
+
+        return export
 
     def save_population(self, most: int = _GENES_PER_SAVE) -> bool:
         """Save some of the genes that evolved, and return whether more wait.

@@ -6,9 +6,11 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import Delaunay, cKDTree
-from shapely.geometry import MultiLineString, Point, Polygon
-from shapely.ops import unary_union
+from shapely.geometry import MultiLineString, MultiPoint, Point, Polygon
+from shapely.ops import polygonize, unary_union
 
 from map_clustering_ros.core.arrays import Array
 from map_clustering_ros.core.fitness import TINY
@@ -16,7 +18,7 @@ from map_clustering_ros.core.results import Layout, Parents
 
 _MARGIN = 0.3  # Around the routes, in spacings.
 _CLOSING = 0.75  # Gaps narrower than twice this are filled.
-_MOST_ROUTES = 2000  # A larger cluster, around a hub, is outlined by a sample of its routes.
+_HUB_ROUTES = 100
 
 
 def spacing_of(layout: Layout) -> float:
@@ -83,6 +85,9 @@ class Outlines:
         """The outlines of each upper level, drawn around those that `follow` gave."""
         levels, groups = [], {}
         cut = layout.routes[layout.is_cut()]
+        # One route between two clusters is enough to draw them as one.
+        pairs = np.sort(layout.cluster_ids[cut])
+        cut = cut[np.unique(pairs[:, 0] << 32 | pairs[:, 1], return_index=True)[1]]
         owners, routes = layout.cluster_ids[cut].tolist(), list(layout.positions[cut])
         for level, parent_of in enumerate(parents if self.complete else ()):
             parts: dict[int, list[Array]] = defaultdict(list)
@@ -130,21 +135,41 @@ def triangles_in(rings: list[Array]) -> Array:
 def _around(rings: list[Array], bridges: list[Array], spacing: float) -> list[Array]:
     shapes = [Polygon(ring[:, :2]).buffer(_CLOSING * spacing, 2) for ring in rings]
     shapes.append(MultiLineString(bridges).buffer((_CLOSING + _MARGIN) * spacing, 2))
-    shape = unary_union(shapes).buffer((0.2 - _CLOSING) * spacing, 2).simplify(0.08 * spacing)
+    shape = unary_union(shapes).buffer((0.08 - _CLOSING) * spacing, 2).simplify(0.05 * spacing)
     return _lifted(shape, np.concatenate(rings))
 
 
 def _rings(segments: Array, member: Array, spacing: float) -> list[Array]:
-    segments = segments[:: 1 + len(segments) // _MOST_ROUTES]
     lengths = np.linalg.norm(segments[:, 0, :2] - segments[:, 1, :2], axis=1)
     if not (lengths > TINY).any():
         shape, points = Point(member[:2]).buffer(_MARGIN * spacing, 3), member[None]
     else:
         own = min(max(float(np.median(lengths)), spacing / 2), 1.5 * spacing)
-        routes = MultiLineString(list(segments[lengths > TINY, :, :2]))
-        shape = routes.buffer(_CLOSING * own, 3).buffer((_MARGIN - _CLOSING) * own, 3)
+        covered = _covered(segments[lengths > TINY, :, :2])
+        shape = covered.buffer(_CLOSING * own, 3).buffer((_MARGIN - _CLOSING) * own, 3)
         shape, points = shape.simplify(0.03 * own), segments.reshape(-1, 3)
     return _lifted(shape, points)
+
+
+def _covered(segments: Array) -> Any:
+    """The routes and all that they enclose, which is far quicker to widen than each route."""
+    if len(segments) > _HUB_ROUTES:
+        points, ends, degrees = np.unique(
+            segments.reshape(-1, 2), axis=0, return_inverse=True, return_counts=True
+        )
+        if degrees.max() > _HUB_ROUTES:
+            return MultiPoint(points).convex_hull
+        # Crossings cost time, so a dense cluster is outlined by a tree and some more of its routes.
+        ends, lengths = ends.reshape(-1, 2), np.linalg.norm(segments[:, 0] - segments[:, 1], axis=1)
+        if len(ends) > 2.5 * len(points):
+            tree = minimum_spanning_tree(coo_matrix((lengths, ends.T), shape=(len(points),) * 2))
+            segments = points[
+                np.r_[np.transpose(tree.nonzero()), ends[:: len(ends) // len(points)]]
+            ]
+    routes = MultiLineString(list(segments))
+    crossed = unary_union(routes)
+    faces = list(polygonize(crossed))
+    return unary_union(faces).union(crossed) if faces else routes
 
 
 def _lifted(shape: Any, points: Array) -> list[Array]:

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import pairwise
 from typing import Any
 
@@ -18,13 +19,13 @@ from map_clustering_ros.live.whereabouts import plan_between
 from map_clustering_ros.ros.input_markers import position_in
 
 
-def recluster(keeper: Keeper) -> Generator[float, None, str | InputError]:
+def recluster(keeper: Keeper) -> Generator[float, None, str]:
     live = keeper.live
     before = live.fitness().total
     for done in live.reclustering():
         yield done
         if keeper.live is not live:
-            return InputError("the map was reset meanwhile")
+            raise InputError("the map was reset meanwhile")
     return f"fitness {before:.6f} before, {live.fitness().total:.6f} after"
 
 
@@ -32,11 +33,15 @@ def reset(keeper: Keeper) -> str:
     return f"the map is empty; the old one is in {keeper.reset()}"
 
 
-def export(keeper: Keeper) -> str:
+def export(keeper: Keeper) -> Generator[None, None, str]:
     if not keeper.settings.export_file:
         raise InputError("set the parameter export_file first")
     path = os.path.abspath(os.path.expanduser(keeper.settings.export_file))
-    keeper.export(path)
+    with ThreadPoolExecutor(1) as thread:  # A large file takes seconds, and arrivals do not wait.
+        writing = thread.submit(keeper.exporter(path))
+        while not wait([writing], 0.002).done:
+            yield
+    writing.result()
     return f"wrote {path}"
 
 

@@ -117,12 +117,15 @@ class Worker:
             self._finish(job, result)
 
     def _step_long_job(self) -> None:
-        steps, job = self._long_jobs[0]
+        steps, job = self._long_jobs.popleft()  # They take turns.
         try:
             next(steps)
         except StopIteration as end:
-            self._long_jobs.popleft()
             self._finish(job, end.value)
+        except InputError as error:
+            self._finish(job, error)
+        else:
+            self._long_jobs.append((steps, job))
 
     def _finish(self, job: Job, result: Any) -> None:
         self._publish()

@@ -2,6 +2,7 @@
 
 import math
 
+import networkx as nx
 import numpy as np
 import pytest
 import yaml
@@ -15,6 +16,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from map_clustering_ros import MapGraph, cluster
 from map_clustering_ros.live.keeper import Snapshot
 from map_clustering_ros.plotting.colours import Colours
+from map_clustering_ros.plotting.outlines import Outlines
 from map_clustering_ros.ros import markers
 from map_clustering_ros.ros.discoveries import landmark_marker, removal
 from map_clustering_ros.ros.qos import LATCHED
@@ -172,3 +174,11 @@ def test_the_rviz_layout_shows_the_latched_markers():
     }
     assert displays["map_clustering/markers"]["Enabled"]
     assert {each["Topic"]["Durability Policy"] for each in displays.values()} == {"Transient Local"}
+
+
+@pytest.mark.parametrize("graph", [nx.star_graph(300), nx.complete_graph(40)], ids=["hub", "dense"])
+def test_an_outline_holds_all_members_of_a_hub_or_a_dense_cluster(graph):
+    points = np.random.default_rng(0).normal(size=(len(graph), 2))
+    nx.set_node_attributes(graph, dict(zip(graph, points, strict=True)), "pos")
+    ((ring,),) = Outlines().follow(cluster(graph, cluster_size=400).layout).values()
+    assert all(Polygon(ring).contains(Point(point)) for point in points)

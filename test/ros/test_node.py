@@ -223,6 +223,9 @@ def test_a_map_file_survives_deleteall_and_exports_with_its_own_ids(stage, clien
     (stage.folder / "site.json").unlink()
     client.start(map_file=stage.folder / "site.json", export_file=stage.folder / "out.geojson")
     assert client.trigger("export").success
+    client.set("export_file", str(stage.folder / "out.txt"))
+    assert "must end in" in client.trigger("export").message
+    client.set("export_file", str(stage.folder / "out.geojson"))
     for path in (stage.folder / "out.geojson", client.state_file):
         exported = read_map(path)
         assert (set(exported), exported.route_count) == ({"dock", 2**40, 2, 7}, 3)
