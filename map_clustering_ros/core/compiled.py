@@ -33,7 +33,7 @@ _COMMON = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 def _cache_folder() -> Path:
     # numba notices edits to a kernel's own file only, so the folder is named after all of them.
-    digest = hashlib.sha256(f"{numba.__version__} {sys.version}".encode())
+    digest = hashlib.sha256(f"{numba.__version__} {sys.version} {__file__}".encode())
     for source in sorted(Path(__file__).parent.rglob("*.py")):
         text = source.read_bytes()
         if b"core.compiled import" in text or source == Path(__file__):

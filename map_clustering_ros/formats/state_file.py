@@ -7,7 +7,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -103,16 +103,18 @@ class StateFile:
         self._database.execute("PRAGMA synchronous = NORMAL")
         self._database.execute("PRAGMA wal_autocheckpoint = 4000")
         self._is_ready = False
+        with suppress(sqlite3.OperationalError):  # On a full disk, each write tries this again.
+            self._get_ready()
 
     def _get_ready(self) -> None:
-        """This waits for the first write, so that a node can start on a full disk."""
         self._database.execute("PRAGMA journal_mode = WAL")
         if self._is_empty:
             script = [f"PRAGMA application_id = {APPLICATION}", f"PRAGMA user_version = {VERSION}"]
             for name, (key, rest) in TABLES.items():
                 columns = f"{', '.join(key + rest)}, PRIMARY KEY ({', '.join(key)})"
                 script.append(f"CREATE TABLE {name} ({columns}) WITHOUT ROWID")
-            self._database.executescript(f"BEGIN; {'; '.join(script)}; COMMIT")
+            with self._database:
+                self._database.executescript(f"BEGIN; {'; '.join(script)}; COMMIT")
         self._is_ready, self._is_empty = True, False
 
     def rows(self, table: str) -> Iterable[Any]:

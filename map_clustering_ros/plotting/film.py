@@ -12,7 +12,7 @@ from map_clustering_ros.core.results import Layout
 from map_clustering_ros.formats.files import replacing
 from map_clustering_ros.plotting.colours import Colours
 from map_clustering_ros.plotting.outlines import Outlines
-from map_clustering_ros.plotting.pictures import draw_clusters, map_figure
+from map_clustering_ros.plotting.pictures import draw_clusters, map_figure, title_of
 
 _FRAME_MS, _LAST_FRAME_MS = 200, 3000
 
@@ -30,8 +30,7 @@ def write_film(frames: Sequence[Layout], path: str | os.PathLike[str]) -> None:
             draw_clusters(axes, layout, colours, outlines, scaled_as=frames[-1])
             axes.update_datalim(frames[-1].positions[:, :2])
             axes.set_axis_off()
-            clusters = len(layout.cluster_sizes())
-            axes.set_title(f"{len(layout.positions):,} landmarks in {clusters:,} clusters", size=16)
+            axes.set_title(title_of(layout), size=16)
             canvas.draw()
             images.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
             yield number / len(frames)

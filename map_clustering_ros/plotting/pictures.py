@@ -57,9 +57,14 @@ def _side_by_side(alternatives: Sequence[Clustering]) -> Figure:
     return figure
 
 
-def title_of(layout: Layout, fitness: float) -> str:
-    clusters = len(layout.cluster_sizes())
-    return f"{len(layout.positions):,} landmarks in {clusters:,} clusters, fitness {fitness:.4f}"
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + "s" * (number != 1)
+
+
+def title_of(layout: Layout, fitness: float | None = None) -> str:
+    clusters = counted(len(layout.cluster_sizes()), "cluster")
+    title = f"{counted(len(layout.positions), 'landmark')} in {clusters}"
+    return title if fitness is None else f"{title}, fitness {fitness:.4f}"
 
 
 def map_figure(layout: Layout, extra_height: float = 0.0) -> tuple[Figure, list[Axes]]:

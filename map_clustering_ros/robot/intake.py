@@ -66,7 +66,7 @@ class Intake:
                     "the map is too far from its origin for float32: after a respawn, known "
                     "places will be out by enough to matter; use a nearer origin",
                 )
-        self.recorder.places.follow_map(ids, positions)
+        self.recorder.follow_map(ids, positions)
 
     def advance(self, now: float, is_map_expected: bool = False) -> None:
         """Record what is ready."""

@@ -28,7 +28,7 @@ class Places:
         self._ids, self._lowest_new_id = ids, 0
         self._grid: Grid[int] = Grid(reach)
         self._news = News()
-        self._unconfirmed: set[int] = set()  # Published, and in no map that came back yet.
+        self.unconfirmed: set[int] = set()  # Published, and in no map that came back yet.
         self._map_ids, self._map_positions = np.empty(0, int), np.empty((0, 3))
 
     def near(self, position: Position, radius: float) -> list[int]:
@@ -40,7 +40,7 @@ class Places:
         while (place := self._ids.take(self._lowest_new_id)) in self.position_of:
             pass
         self._put(place, position)
-        self._unconfirmed.add(place)
+        self.unconfirmed.add(place)
         self._news.places[place] = position
         return place
 
@@ -72,7 +72,7 @@ class Places:
             self._repeat_unconfirmed()
 
     def _learn(self, place: int, position: Array) -> None:
-        self._unconfirmed.discard(place)
+        self.unconfirmed.discard(place)
         if place < _COUNTED_IDS:
             self._lowest_new_id = max(self._lowest_new_id, place + 1)
         known = self.position_of.get(place)
@@ -82,8 +82,8 @@ class Places:
 
     def _repeat_unconfirmed(self) -> None:
         """A reset may have come before or after they arrived. Saying them twice does no harm."""
-        self._news.places.update({place: self.position_of[place] for place in self._unconfirmed})
-        routes = {(min(a, b), max(a, b)) for a in self._unconfirmed for b in self.neighbours[a]}
+        self._news.places.update({place: self.position_of[place] for place in self.unconfirmed})
+        routes = {(min(a, b), max(a, b)) for a in self.unconfirmed for b in self.neighbours[a]}
         self._news.routes += sorted(routes)
 
     def _put(self, place: int, position: Position) -> None:

@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from map_clustering_ros.core.arrays import Array
 from map_clustering_ros.core.values import Position
 from map_clustering_ros.robot.free_space import FreeSpace
 from map_clustering_ros.robot.geometry import Pose, between, distances_to_segments
@@ -70,6 +71,24 @@ class Recorder:
         self._drive_to(pose.position)
         if has_new_view:
             self._join_by_sight()
+
+    def follow_map(self, ids: Array, positions: Array) -> None:
+        """Take in the clustering node's map.
+
+        If it comes late, the way since the start may hold a second set of places. Each is joined
+        to the old place that it would have been, where no wall can lie between them.
+        """
+        places, own = self.places, set(self.places.position_of)
+        unseen = sorted(places.unconfirmed)
+        places.follow_map(ids, positions)
+        reach = (_REVISIT_WITHOUT_LASER + _STEP) * self.settings.spacing
+        if self._minds_walls:
+            reach = 2 * self.settings.robot_radius
+        for place in unseen:
+            near = places.near(places.position_of[place], reach)
+            if (twin := next((each for each in near if each not in own), None)) is not None:
+                places.join(place, twin)
+                self._warn("late map", "the map came late, so some places are now on it twice")
 
     @property
     def _minds_walls(self) -> bool:

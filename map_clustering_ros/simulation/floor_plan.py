@@ -90,16 +90,16 @@ def parse_floor_plan(text: str) -> FloorPlan:
     if not drawn:
         raise MapError(f"the floor plan is empty: draw walls with {_WALL!r} around an {_START!r}")
     indent = min(len(line) - len(line.lstrip(" ")) for line in lines if line)
-    if max(drawn[-1] - drawn[0] + 1, max(map(len, lines)) - indent) > MAX_SIDE:
+    if max(len(drawn), max(map(len, lines)) - indent) > MAX_SIDE:
         raise MapError(f"a floor plan has at most {MAX_SIDE} lines of {MAX_SIDE} characters")
     marks = {
-        (x, drawn[-1] - number): mark
-        for number in drawn
+        (x, len(drawn) - 1 - row): mark
+        for row, number in enumerate(drawn)
         for x, mark in enumerate(lines[number - 1][indent:])
     }
 
     def error_at(cell: Cell, cause: str) -> MapError:
-        return MapError(f"line {drawn[-1] - cell[1]}, column {cell[0] + indent + 1}: {cause}")
+        return MapError(f"line {drawn[-1 - cell[1]]}, column {cell[0] + indent + 1}: {cause}")
 
     for cell, mark in marks.items():
         if mark not in (_WALL, _FLOOR, _START, " "):

@@ -9,7 +9,7 @@ from matplotlib.collections import PolyCollection
 from map_clustering_ros.core.results import Layout
 from map_clustering_ros.plotting.colours import Colours
 from map_clustering_ros.plotting.outlines import Outlines
-from map_clustering_ros.plotting.pictures import draw_clusters, map_figure, save
+from map_clustering_ros.plotting.pictures import counted, draw_clusters, map_figure, save
 from map_clustering_ros.simulation.floor_plan import FloorPlan, Point
 
 
@@ -23,5 +23,5 @@ def plot_over_plan(
     axes.add_collection(PolyCollection(outlines, color="0.15", linewidths=0, zorder=4))
     axes.autoscale_view()
     places, clusters = len(layout.positions), len(layout.cluster_sizes())
-    axes.set_title(f"{places:,} places in {clusters:,} clusters; dotted, the way driven")
+    axes.set_title(f"{places:,} places in {counted(clusters, 'cluster')}; dotted, the way driven")
     save(figure, path)

@@ -41,7 +41,7 @@ class Robot:
 
     def hear_map(self, graph):
         positions = np.array([pos for _, pos in graph.nodes("pos")], np.float32).reshape(-1, 3)
-        self.recorder.places.follow_map(np.array(graph, int), positions)
+        self.recorder.follow_map(np.array(graph, int), positions)
 
 
 @pytest.mark.parametrize(("spacing", "step"), [(1, 0.01), (1, 0.5), (0.25, 1.0), (5, 0.1)])
@@ -210,3 +210,12 @@ def test_a_damaged_id_file_is_named_and_kept(tmp_path):
     with pytest.raises(ValueError, match="ids: this must hold the next free place id"):
         PlaceIds(tmp_path / "ids")
     assert (tmp_path / "ids").read_text() == "many"
+
+
+def test_places_that_were_dropped_before_a_late_map_are_joined_to_it(tmp_path):
+    old = Robot(tmp_path).drive(poses_along([(0, 0), (6, 0)]))
+    respawned = Robot(tmp_path)
+    respawned.drive(poses_along([(5.4, 0), (0, 0)]))
+    respawned.hear_map(old)
+    assert nx.is_connected(nx.compose(old, respawned.drive([])))
+    assert "twice" in respawned.warnings["late map"]

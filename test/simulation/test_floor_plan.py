@@ -55,7 +55,6 @@ def test_a_plan_reads_the_same_however_it_was_saved(tmp_path, text):
         ("###\n#.#\n###", "mark where the robot starts"),
         ("####\n#RR#\n####", "line 2, column 3: a second 'R'"),
         ("###\n#R.\n###", "line 2, column 3: the floor is open"),
-        ("###\n#R#\n\n###", "line 2, column 2: the floor is open"),
         ("#####\n#R#.#\n#####", "line 2, column 4: the robot cannot get"),
         ("####\n#\tR#\n####", "line 2, column 2: '\\t' means nothing"),
         ("#" * 201, "at most 200"),
@@ -100,3 +99,8 @@ def test_the_world_has_every_wall_and_the_laser_where_the_recorder_expects_it():
     config = yaml.safe_load((ROOT / "config" / "gazebo.yaml").read_text())
     laser_pose = config["/**/place_recorder"]["ros__parameters"]["laser_pose"]
     assert list(map(float, world.findtext(".//sensor/pose").split())) == laser_pose
+
+
+def test_a_comment_or_a_blank_line_is_no_row():
+    plain = parse_floor_plan("####\n#R.#\n#..#\n####")
+    assert parse_floor_plan("####\n#R.#\n; kitchen\n\n#..#\n####") == plain
