@@ -174,3 +174,11 @@ def test_landmarks_that_come_before_their_routes_end_in_good_clusters():
     live.update()
     assert 8 <= len(members_of(live.clustering().assignment)) <= 10
     assert live.fitness().total > 0.95
+
+
+def test_with_large_clusters_arrivals_share_a_search_and_lose_little_by_it():
+    graph = town(1600)
+    live = replayed(graph, cluster_size=400).live
+    assert live.state.windows < 1600 / 2
+    assert len(live.clustering().clusters.ids) == 4
+    assert live.fitness().total > cluster(graph, cluster_size=400).fitness.total - 0.02
