@@ -10,8 +10,10 @@ from map_clustering_ros.core.arrays import Array
 from map_clustering_ros.core.search.classic import evolve
 from map_clustering_ros.core.search.memetic import Budget, search_next
 from map_clustering_ros.core.search.niches import METHODS, Niching
+from map_clustering_ros.core.search.window import NO_TIP, Tip
 from map_clustering_ros.core.state import State
 from map_clustering_ros.core.supervised_clusterer import SupervisedClusterer
+from map_clustering_ros.core.trail import Trail
 
 
 class Slice(NamedTuple):
@@ -68,17 +70,31 @@ _ORDINARY_DEGREE = 6
 
 
 class Memetic(Engine):
-    _unspent_work = 0.0
-    _clusters = 0.0
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._trail = Trail(state)
+        self._unspent_work = self._clusters = 0.0
 
     def search_around(self, unsettled: Array, arrivals: int) -> None:
-        budget = self._budget(_ARRIVAL, self._state.settings.stability)
-        if len(unsettled) and self._is_due(unsettled, arrivals, budget.window_size):
+        if not len(unsettled):
+            return
+        if arrivals > 0:
+            self._trail.extend(int(unsettled[0]))
+            unsettled = self._trail.where_to_search(unsettled)
+        # Each route is worth less on a dense map, and so is each move.
+        stability = self._state.settings.stability / self._density
+        budget = self._budget(_ARRIVAL, stability, self._trail.tip())
+        if self._is_due(unsettled, arrivals, budget.window_size):
             if len(unsettled) > budget.window_size // 2:
-                budget = self._budget(_BATCH, budget.stability)
+                budget = self._budget(_BATCH, stability)
             for _ in self._windows(unsettled, budget):
                 pass
             self._unspent_work, self._clusters = 0.0, self._state.counted_clusters
+
+    @property
+    def _density(self) -> float:
+        graph = self._state.graph
+        return max(1.0, 2 * graph.route_count / len(graph) / _ORDINARY_DEGREE)
 
     def _is_due(self, unsettled: Array, arrivals: int, window_size: int) -> bool:
         """Large clusters and dense maps make windows dear, and one landmark matters little to them.
@@ -87,7 +103,7 @@ class Memetic(Engine):
         """
         state, size = self._state, len(self._state.graph)
         window = min(max(window_size, state.cluster_size_at(unsettled[0])), size)
-        work = window * max(1.0, 2 * state.graph.route_count / size / _ORDINARY_DEGREE)
+        work = window * self._density
         self._unspent_work += _WORK_PER_ARRIVAL * max(abs(arrivals), len(unsettled) // 32, 1)
         return self._unspent_work >= work or state.counted_clusters != self._clusters
 
@@ -113,14 +129,14 @@ class Memetic(Engine):
             done += count
             yield done, gain
 
-    def _budget(self, plan: _Plan, stability: float) -> Budget:
+    def _budget(self, plan: _Plan, stability: float, tip: Tip = NO_TIP) -> Budget:
         # Tiny clusters come more to a window, and huge ones fewer.
         size, clusters = self._state.settings.cluster_size, plan.window_clusters
         window_size = min(max(size, 12) * clusters, max(40 * clusters, size * clusters * 2 // 5))
         if self._state.settings.max_radius and plan is not _ARRIVAL:
             # Cutting to fit the radius leaves too many clusters, and most merges do not fit.
             plan = plan._replace(regroups=2 * plan.regroups + 24)
-        return Budget(window_size, *plan[1:6], stability)
+        return Budget(window_size, *plan[1:6], stability, tip)
 
 
 class Classic(Engine):

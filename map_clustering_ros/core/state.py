@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import Array, enlarged
+from map_clustering_ros.core.arrays import NONE, Array, enlarged
 from map_clustering_ros.core.fitness import Objective
 from map_clustering_ros.core.graph import MapGraph
 from map_clustering_ros.core.map_arrays import MapArrays
@@ -61,8 +61,17 @@ class State:
         """The clusters that are no islands."""
         return float(self.partition.totals["census_clusters"][0])
 
+    @property
+    def counted_landmarks(self) -> float:
+        """The landmarks in those clusters."""
+        return float(self.partition.totals["census_landmarks"][0])
+
+    def degree_at(self, slot: int) -> int:
+        return int(self.partition.landmarks["degree"][slot])
+
     def cluster_size_at(self, slot: int) -> int:
-        return int(self.partition.clusters["size"][self.partition.landmarks["leader"][slot]])
+        leader = self.partition.landmarks["leader"][slot]
+        return 0 if leader == NONE else int(self.partition.clusters["size"][leader])
 
     def searched_since(self, windows: int) -> Array:
         return np.flatnonzero(self.partition.landmarks["searched_at"] > windows)

@@ -13,6 +13,7 @@ from map_clustering_ros.core.map_arrays import MapArrays
 from map_clustering_ros.core.partition import Partition, dissolve, enrol, square_length
 from map_clustering_ros.core.search.window import (
     Window,
+    forgiven,
     shape_value,
     size_value,
     sums_of_site,
@@ -174,7 +175,11 @@ def census_with(window: Window, draft: Draft) -> Census:
     for label in range(draft.labels_used[0]):
         cluster = draft.clusters[label]
         census = fitness.counted(census, cluster.size, cluster.exits, 1.0, wanted)
-    return census
+    growing = draft.clusters[draft.members[window.tip.landmark].label]
+    if window.tip.leeway == 0 or growing.exits == 0:
+        return census
+    size_square = census.size_square - forgiven(window.tip, census, growing.size)
+    return Census(census.landmarks, census.clusters, size_square)
 
 
 @inner

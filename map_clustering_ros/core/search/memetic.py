@@ -29,7 +29,7 @@ from map_clustering_ros.core.search.population import (
     population_of,
     store,
 )
-from map_clustering_ros.core.search.window import Window, open_window, slots_around
+from map_clustering_ros.core.search.window import Tip, Window, open_window, slots_around, with_tip
 
 _LEAST_GAIN = 1e-7  # Anything less is rounding, and no reason to reassign a landmark.
 
@@ -44,6 +44,7 @@ class Budget(NamedTuple):
     sweep_temperature: float
     generations: int
     stability: float
+    tip: Tip
 
 
 @entry
@@ -95,7 +96,8 @@ def _search(
     rng: Array,
 ) -> float:
     """Improve the present clustering, the elite, and let the population try to beat it."""
-    window, elite = open_window(graph, partition, objective, slots), new_draft(len(slots))
+    window = with_tip(open_window(graph, partition, objective, slots), budget.tip)
+    elite = new_draft(len(slots))
     read_draft(partition, window, elite)
     climber = new_climber(len(slots), lineage_of(partition, slots), budget.stability)
     before, start = value_of(window, elite), worth_of(window, elite, climber)

@@ -11,7 +11,13 @@ from map_clustering_ros.core.fitness import Census
 from map_clustering_ros.core.search.chance import below, tolerated_loss
 from map_clustering_ros.core.search.draft import Draft, census_with, join, leave, loss_of, sums_of
 from map_clustering_ros.core.search.heirs import Lineage
-from map_clustering_ros.core.search.window import Window, shape_value, size_value, sums_of_site
+from map_clustering_ros.core.search.window import (
+    Window,
+    forgiven,
+    shape_value,
+    size_value,
+    sums_of_site,
+)
 
 
 class Border(NamedTuple):
@@ -60,13 +66,29 @@ def anneal(
                 continue
             index += 1
             source, home = draft.members[landmark].label, lineage.heir[lineage.old[landmark]]
-            growth = 2.0 * (draft.clusters[target].size - draft.clusters[source].size + 1.0)
+            growth = _growth_of_squares(window, draft, census, landmark, target)
             gain = -balance * growth / (size_square * (size_square + growth))
             gain += stability * ((target == home) - (source == home))
             if _try_move(window, draft, border, landmark, target, gain, temperature, rng):
                 size_square += growth
                 length = _list_neighbours(window, border, landmark, length)
         temperature *= cooling
+
+
+@inlined
+def _growth_of_squares(
+    window: Window, draft: Draft, census: Census, landmark: int, target: int
+) -> float:
+    """What moving a landmark adds to the sum of squared sizes."""
+    clusters, source, tip = draft.clusters, draft.members[landmark].label, window.tip
+    growth = 2.0 * (clusters[target].size - clusters[source].size + 1.0)
+    growing = draft.members[tip.landmark].label
+    if tip.leeway == 0 or (growing != source and growing != target):
+        return growth
+    size = clusters[growing].size
+    shrinks = growing == source and landmark != tip.landmark
+    after = size - 1.0 if shrinks else clusters[target].size + 1.0
+    return growth + forgiven(tip, census, size) - forgiven(tip, census, after)
 
 
 @inlined
@@ -135,7 +157,7 @@ def _try_move(
         return False
     gain += tolerated_loss(rng, temperature)
     if gain <= 0 or (
-        into_source > 1 and _holds_together(window, draft, border, landmark, into_source)
+        into_source > 1 and _is_cut_vertex(window, draft, border, landmark, into_source)
     ):
         return False
     target_loss = loss_of(window, draft.members, target.first, grown, landmark)
@@ -152,7 +174,7 @@ def _try_move(
 
 
 @inlined
-def _holds_together(
+def _is_cut_vertex(
     window: Window, draft: Draft, border: Border, landmark: int, neighbours: int
 ) -> bool:
     """Whether its cluster would fall apart without this landmark, which has `neighbours` in it."""

@@ -1,7 +1,7 @@
 """A window: a few whole clusters, copied into a small graph on which the search works.
 
 Values here are in units of the whole map's fitness times its landmarks. The difference between
-two clusterings of a window is therefore exactly what the whole map gains.
+two clusterings of a window is therefore exactly what the whole map gains, but for a `Tip`.
 """
 
 import math
@@ -50,10 +50,21 @@ class Prices(NamedTuple):
     outside: Census
 
 
+class Tip(NamedTuple):
+    """The newest landmark, whose cluster may be off the mean size by `leeway` at no cost."""
+
+    landmark: int  # A slot; in a window, an index of its sites.
+    leeway: float
+
+
+NO_TIP = Tip(0, 0.0)
+
+
 class Window(NamedTuple):
     sites: Array  # (size,) SITE: its landmarks
     neighbours: Array  # Indices of `sites`.
     prices: Prices
+    tip: Tip
 
 
 @inlined
@@ -90,6 +101,14 @@ def size_value(prices: Prices, census: Census) -> float:
     )
 
 
+@inlined
+def forgiven(tip: Tip, census: Census, size: float) -> float:
+    """How much less the sum of squared sizes counts, with the tip's cluster at this size."""
+    deviation = abs(size - census.landmarks / census.clusters)
+    excess = max(deviation - tip.leeway, 0.0)
+    return deviation * deviation - excess * excess
+
+
 @allocating
 def open_window(
     graph: MapArrays, partition: Partition, objective: Objective, slots: Array
@@ -114,7 +133,15 @@ def open_window(
     cut_route = objective.regularity * totals.landmarks / max(totals.arcs, 1)
     map_size = float(totals.landmarks)
     prices = Prices(objective, map_size, cut_route, radius, limit, 2 * extent > radius, outside)
-    return Window(sites, neighbours, prices)
+    return Window(sites, neighbours, prices, NO_TIP)
+
+
+@allocating
+def with_tip(window: Window, tip: Tip) -> Window:
+    for index in range(len(window.sites)):
+        if window.sites[index].slot == tip.landmark:
+            return Window(window.sites, window.neighbours, window.prices, Tip(index, tip.leeway))
+    return window
 
 
 @inner
