@@ -94,6 +94,24 @@ def test_awkward_shapes_keep_the_guarantees(shape, spread, settings):
     )
 
 
+@pytest.mark.parametrize(
+    ("graph", "evenness"),
+    [
+        (nx.grid_2d_graph(90, 90), 0.95),
+        (nx.path_graph(8000), 0.95),
+        (nx.balanced_tree(2, 12), 0.8),
+        (nx.star_graph(8000), 0),
+    ],
+)
+def test_a_map_of_thousands_of_clusters_is_cut_soundly_by_way_of_strips(graph, evenness):
+    graph = nx.Graph(graph)
+    nx.set_node_attributes(graph, {n: n if type(n) is tuple else (n, 0) for n in graph}, "pos")
+    result = cluster(graph, cluster_size=4, effort="quick")
+    assert_sound(result)
+    assert result.fitness.parallel_efficiency > evenness
+    assert result.fitness.predictability > evenness
+
+
 def test_an_empty_map_has_no_clusters():
     result = cluster(MapGraph())
     assert (result.assignment, len(result.to_networkx())) == ({}, 0)

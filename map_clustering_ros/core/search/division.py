@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from map_clustering_ros.core import fitness
-from map_clustering_ros.core.arrays import NONE, Array, record
+from map_clustering_ros.core.arrays import NONE, Array, Record, record
 from map_clustering_ros.core.compiled import allocating, inlined, inner
 from map_clustering_ros.core.fitness import Sums
 from map_clustering_ros.core.partition import square_length
@@ -30,6 +30,7 @@ LINK = record(
 
 _SWEPT, _BRANCHED = -2, -3
 _LOPSIDED = 16  # A cut that takes off less than one part in this many is made in many places.
+_MOST_STRIPS, _LEAST_PARTS_IN_STRIP = 8, 512
 
 
 class Cutter(NamedTuple):
@@ -78,8 +79,11 @@ def divide(window: Window, cutter: Cutter, first: int, parts: int, fit: bool, rn
         forced = fit and wanted < 2 and loss_of(window, links, piece, sums, NONE) == math.inf
         if wanted >= 2 or forced:
             _sweep(window, cutter, piece, sums, rng)
-            branch = _best_branch(window, cutter, sums, max(wanted, 2))
-            pending = _cut(cutter, size, branch, wanted, pending)
+            # A piece that outgrows the processor's cache is dear to sweep, so it is cut in strips.
+            strips = min(wanted // _LEAST_PARTS_IN_STRIP, _MOST_STRIPS)
+            strip_size = size / strips if strips > 2 else math.inf
+            branch = _best_branch(window, cutter, sums, max(wanted, 2), strip_size)
+            pending = _cut(cutter, size, branch, wanted, strip_size, pending)
             continue
         cutter.finished[finished] = piece
         finished += 1
@@ -168,14 +172,22 @@ def _sink(heap: Array, length: int) -> None:
     _rise(heap, place, heap[length])
 
 
+@inlined
+def _is_strip(branch: Record, strip_size: float) -> bool:
+    return bool(strip_size <= branch.size <= 2.0 * strip_size)
+
+
 @inner
-def _best_branch(window: Window, cutter: Cutter, whole: Sums, parts: int) -> int:
-    """Build the branches, and return the landmark that closes the best one to cut off."""
+def _best_branch(window: Window, cutter: Cutter, whole: Sums, parts: int, strip_size: float) -> int:
+    """Build the branches, and return the landmark that closes the best one to cut off.
+
+    A branch that has become a strip joins no other, and beats any that is none.
+    """
     links, best, least = cutter.links, NONE, math.inf
     for index in range(int(whole.size) - 1, -1, -1):
         landmark = cutter.order[index]
         link, site = links[landmark], window.sites[landmark]
-        link.piece, link.root = _BRANCHED, landmark
+        link.piece, link.root, link.parent = _BRANCHED, landmark, landmark
         sums, cut = sums_of_site(site), 0.0
         for arc in range(site.start, site.stop):
             root = window.neighbours[arc]
@@ -185,7 +197,7 @@ def _best_branch(window: Window, cutter: Cutter, whole: Sums, parts: int) -> int
                 while links[root].root != root:
                     links[root].root = links[links[root].root].root
                     root = links[root].root
-                if root != landmark:
+                if root != landmark and not _is_strip(cutter.branches[root], strip_size):
                     links[root].parent = links[root].root = landmark
                     sums = fitness.combined(sums, sums_of(cutter.branches[root]), 1.0, 0.0)
                     cut += cutter.branches[root].exits
@@ -193,6 +205,7 @@ def _best_branch(window: Window, cutter: Cutter, whole: Sums, parts: int) -> int
         cutter.branches[landmark].exits = cut
         if index > 0:
             cost = _cost(window, sums_of(cutter.branches[landmark]), whole, parts, least)
+            cost = -math.inf if _is_strip(cutter.branches[landmark], strip_size) else cost
             if cost < least:
                 best, least = landmark, cost
     return best
@@ -223,7 +236,7 @@ def _cost(window: Window, branch: Sums, whole: Sums, parts: int, least: float) -
 
 
 @inner
-def _cut(cutter: Cutter, size: int, best: int, parts: int, pending: int) -> int:
+def _cut(cutter: Cutter, size: int, best: int, parts: int, strip_size: float, pending: int) -> int:
     """Enlist the branch and the rest as pending pieces, and return the height of that stack.
 
     Around a hub every branch is small. Then all of them go at once, or the work would be quadratic.
@@ -240,7 +253,8 @@ def _cut(cutter: Cutter, size: int, best: int, parts: int, pending: int) -> int:
         landmark = cutter.order[index]
         piece = links[links[landmark].parent].piece
         similar = lopsided and smallest <= cutter.branches[landmark].size <= largest
-        if landmark == best or (similar and piece == rest and pending < top):
+        is_chosen = landmark == best or _is_strip(cutter.branches[landmark], strip_size)
+        if is_chosen or (similar and piece == rest and pending < top):
             piece = cutter.pending[pending] = landmark
             pending += 1
         enlist(cutter, piece, landmark)
