@@ -38,25 +38,17 @@ class MapArrays(NamedTuple):
     ) -> "MapArrays":
         """The arrays of a whole map. Arc `2r` leads from the lower slot to the higher."""
         kept = ends[:, 0] != ends[:, 1]
-        starts, finishes = ends[kept].astype(np.int64).T
+        starts, finishes = ends.compress(kept, axis=0).astype(np.int64).T
         keys = np.minimum(starts, finishes) << 32 | np.maximum(starts, finishes)
         pairs = np.sort(keys)
-        pairs = pairs[np.diff(pairs, prepend=-1) != 0]
-        arc_start = np.column_stack((pairs >> 32, pairs & 0xFFFFFFFF))
-        arc_start, arc_end = arc_start.ravel(), arc_start[:, ::-1].astype(np.int32).ravel()
-
-        arcs = np.argsort(arc_start, kind="stable")
-        continues = arc_start[arcs[1:]] == arc_start[arcs[:-1]]
-        earlier, later = arcs[:-1][continues], arcs[1:][continues]
-        following, previous = np.full((2, len(arcs)), NONE, np.int32)
-        following[earlier], previous[later] = later, earlier
-        first, heads = np.full(len(positions), NONE, np.int32), np.flatnonzero(previous == NONE)
-        first[arc_start[heads]] = heads
+        pairs = np.concatenate((pairs[:1], pairs[1:].compress(pairs[1:] != pairs[:-1])))
+        arc_end = np.empty(2 * len(pairs), np.int32)
+        arc_end[::2], arc_end[1::2] = pairs & 0xFFFFFFFF, pairs >> 32
+        first, following, previous = _lists(arc_end, len(positions))
 
         positions, present = np.array(positions, float, order="C"), np.ones(len(positions), bool)
-        arrays = cls(
-            positions, present, first, arc_end, following, previous, np.full(len(arcs), np.nan)
-        )
+        unpriced = np.full(len(arc_end), np.nan)
+        arrays = cls(positions, present, first, arc_end, following, previous, unpriced)
         if one_way is not None or costs is not None:
             arcs = 2 * np.searchsorted(pairs, keys) + (starts > finishes)
             two_way = np.ones(len(arcs), bool) if one_way is None else ~one_way[kept]
@@ -105,3 +97,17 @@ class MapArrays(NamedTuple):
         if following != NONE:
             self.previous_arc[following] = previous
         self.arc_end[arc] = NONE
+
+
+def _lists(arc_end: Array, slots: int) -> tuple[Array, Array, Array]:
+    """The first arc of each slot, and the next and the previous of each arc."""
+    # Sorting numbers that hold a start and an arc is several times as fast as an argsort.
+    both = np.sort(arc_end.astype(np.int64) << 32 | np.arange(len(arc_end)) ^ 1)
+    starts, arcs = both >> 32, both & 0xFFFFFFFF
+    continues = starts[1:] == starts[:-1]
+    following, previous = np.full((2, len(arcs)), NONE, np.int32)
+    following[arcs[:-1]] = np.where(continues, arcs[1:], NONE)
+    previous[arcs[1:]] = np.where(continues, arcs[:-1], NONE)
+    first, heads = np.full(slots, NONE, np.int32), np.flatnonzero(previous == NONE)
+    first[arc_end[heads ^ 1]] = heads
+    return first, following, previous

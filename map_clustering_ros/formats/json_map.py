@@ -6,7 +6,7 @@ import struct
 from contextlib import suppress
 from dataclasses import asdict
 from functools import reduce
-from operator import iadd
+from operator import countOf, iadd
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +71,7 @@ def read(path: Path) -> MapGraph:
 def _lengths(rows: Any, key: str, allowed: set[int], shape: str) -> set[int]:
     if not isinstance(rows, list):
         raise MapError(f'"{key}" must be a list of {shape}')
-    lengths = {len(row) if type(row) is list else 0 for row in rows}
+    lengths = set(map(len, rows)) if countOf(map(type, rows), list) == len(rows) else {0}
     if not lengths <= allowed:
         for index, row in enumerate(rows):
             if not isinstance(row, list) or len(row) not in allowed:

@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Callable, Sequence
+from operator import countOf
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ def file_id(value: Any) -> LandmarkId:
 
 
 def file_ids(values: Sequence[Any], place: Callable[[int], str]) -> Sequence[LandmarkId]:
-    if set(map(type, values)) <= {int}:
+    if countOf(map(type, values), int) == len(values):
         return values
     ids = []
     try:
