@@ -182,3 +182,13 @@ def test_with_large_clusters_arrivals_share_a_search_and_lose_little_by_it():
     assert live.state.windows < 1600 / 2
     assert len(live.clustering().clusters.ids) == 4
     assert live.fitness().total > cluster(graph, cluster_size=400).fitness.total - 0.02
+
+
+def test_a_landmark_that_bridges_small_islands_makes_them_one_cluster():
+    live = MapClusterer(stability=1)
+    for landmark in sorted(range(1000), key=lambda each: each % 5 == 2):
+        live.add_landmark(landmark, divmod(landmark, 5))
+        if landmark % 5:
+            live.add_route(landmark - 1, landmark)
+        live.update()
+    assert [*live.clustering().clusters.sizes] == [5] * 200

@@ -132,7 +132,7 @@ def _release(
 
 @inner
 def _joins_island(graph: MapArrays, partition: Partition, objective: Objective, slot: int) -> bool:
-    """Whether this landmark's cluster is a small island that it now joins to another cluster.
+    """Whether this landmark's cluster is a small island that now has a way out from here.
 
     Such landmarks are placed like new ones. A search would not do, since among many tiny clusters
     every single merge makes the sizes less even.
@@ -146,8 +146,8 @@ def _joins_island(graph: MapArrays, partition: Partition, objective: Objective, 
     ):
         return False
     while arc != NONE:
-        other = partition.landmarks[graph.arc_end[arc]].leader
-        if other != NONE and other != leader and graph.present[graph.arc_end[arc]]:
+        neighbour = graph.arc_end[arc]
+        if partition.landmarks[neighbour].leader != leader and graph.present[neighbour]:
             return True
         arc = graph.next_arc[arc]
     return False
