@@ -94,6 +94,8 @@ class ClusteringNode(LifecycleNode):
         self._listener.stop()
         self._worker.stop()
         self._outputs.stop()
+        # rclpy leaves this alive, and with it the node: a ghost to its peers, and shared memory.
+        self._state_machine.destroy_when_not_in_use()
         super().destroy_node()
 
     def _state_path(self, settings: NodeSettings) -> Path:

@@ -71,6 +71,21 @@ def test_arrivals_are_served_during_a_long_recluster_and_a_signal_ends_it(stage,
     client.process.stop(signal.SIGTERM)
 
 
+@pytest.mark.parametrize("executable", ["map_clustering_node", "place_recorder"])
+def test_a_node_that_ends_takes_leave_of_its_peers(stage, executable):
+    def count():
+        return [space for _, space in stage.node.get_node_names_and_namespaces()].count(
+            stage.namespace
+        )
+
+    process = stage.start(executable)
+    stage.until(lambda: count() == 2)
+    stage.spin(2)
+    process.stop()
+    # DDS gives up on a silent peer after 20 s, and until then is slow to find its successor.
+    stage.until(lambda: count() == 1, 5)
+
+
 def test_recluster_replies_with_the_fitness_before_and_after(stage, client):
     graph = town(400)
     client.start().settle(*by_id(graph))
