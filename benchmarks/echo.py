@@ -1,6 +1,7 @@
 """The node's peers: an rclpy node that echoes `echo_in`, and an empty subscriber of `sink`."""
 
 import itertools
+import signal
 from contextlib import suppress
 
 import rclpy
@@ -13,7 +14,8 @@ BURST = 10_000
 
 
 def main() -> None:
-    rclpy.init()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
     node, count = rclpy.create_node("echo"), itertools.count(1)
     echo = node.create_publisher(MarkerArray, "echo_out", STREAM)
     done = node.create_publisher(Empty, "sink_full", STREAM)
@@ -23,8 +25,9 @@ def main() -> None:
     )
     executor = rclpy.executors.SingleThreadedExecutor()
     executor.add_node(node)
-    with suppress(rclpy.executors.ExternalShutdownException):
-        executor.spin()
+    with suppress(KeyboardInterrupt):
+        while True:
+            executor.spin_once(0.5)
     node.destroy_node()
 
 

@@ -31,7 +31,8 @@ RATE, ARRIVALS = 20, 400
 
 @contextmanager
 def started(**parameters: object) -> Iterator[Demonstration]:
-    with Demonstration(**parameters) as bench:
+    # A participant that has seen one node go can take Fast DDS 3 s to find the next.
+    with private_network(), Demonstration(**parameters) as bench:
         bench.wait_for_node()
         bench.has_published(0)
         yield bench
@@ -171,7 +172,7 @@ def snapshot_costs() -> tuple[float, float]:
 
 def start_up() -> float:
     start = time.perf_counter()
-    with Demonstration() as bench:
+    with private_network(), Demonstration() as bench:
         bench.publisher.publish(MarkerArray(markers=[landmark_marker(0, (0, 0))]))
         bench.until(lambda: bench.has_published(0))
         return time.perf_counter() - start
@@ -179,7 +180,7 @@ def start_up() -> float:
 
 def main() -> None:
     warm_up()
-    with private_network(), tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
         milliseconds = "Median ms", "99th ms", "Echo ms"
         seconds = "First picture s", "Recluster s", "Export s", "Resume s"
         print_header("The node", "Landmarks", *milliseconds, *seconds, "Picture MB")

@@ -15,7 +15,7 @@ from map_clustering_ros import MapGraph, read_map
 from map_clustering_ros.core.clusterer import warm_up
 from map_clustering_ros.core.figures import figures_of
 from map_clustering_ros.core.whole_map import layout_of
-from map_clustering_ros.ros.demonstration import Demonstration, private_network
+from map_clustering_ros.ros.demonstration import Demonstration
 from map_clustering_ros.ros.discoveries import landmark_marker, point_of, removal
 from map_clustering_ros.ros.qos import LATCHED
 from map_clustering_ros.simulation.discovery import arrivals
@@ -48,7 +48,7 @@ def main() -> None:
     parser.add_argument("--arrivals", type=int, default=100_000)
     steps, model, rng = arrivals(town(parser.parse_args().arrivals)), MapGraph(), random.Random(0)
     warm_up()
-    with private_network(), tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
         files = {"state_file": f"{folder}/soak.db", "export_file": f"{folder}/soak.csv"}
         with started(**files) as bench:
             bench.node.create_subscription(

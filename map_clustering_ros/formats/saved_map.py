@@ -13,7 +13,7 @@ from map_clustering_ros.core.graph import MapGraph
 from map_clustering_ros.core.values import LandmarkId
 from map_clustering_ros.formats import read_map
 from map_clustering_ros.formats.numbering import numbered_for_messages
-from map_clustering_ros.formats.state_file import check_format, read_only, reporting_damage
+from map_clustering_ros.formats.state_file import check_format, existing, reporting_damage
 from map_clustering_ros.formats.tables import assemble
 
 _ROUTES = """
@@ -29,7 +29,7 @@ _ROUTES = """
 
 @contextmanager
 def _one_moment(path: Path) -> Iterator[sqlite3.Connection]:
-    with reporting_damage(), closing(read_only(path)) as database:
+    with reporting_damage(), closing(existing(path)) as database:
         database.execute("BEGIN")
         if check_format(database):
             raise MapError("the state file is empty")

@@ -18,6 +18,7 @@ from map_clustering_ros.formats.files import replacing
 VERSION = 1
 APPLICATION = 0x4D434C55  # "MCLU"
 SYNC_PERIOD = 0.5
+_SYNCS_PER_CHECKPOINT = 10
 
 # By table and key, the rest of each row to write, or None to delete it.
 Journal: TypeAlias = defaultdict[str, dict[tuple[Any, ...], tuple[Any, ...] | None]]
@@ -69,8 +70,8 @@ def check_format(database: sqlite3.Connection) -> bool:
     return False
 
 
-def read_only(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
+def existing(path: Path, mode: str = "ro") -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True)
 
 
 class StateFile:
@@ -97,7 +98,7 @@ class StateFile:
 
     def _open(self) -> None:
         # Read-only at first, as even closing a writable connection may rewrite a damaged file.
-        with closing(read_only(self.path)) as database:
+        with closing(existing(self.path)) as database:
             self._is_empty = check_format(database)
         self._database = sqlite3.connect(self.path, check_same_thread=False, timeout=0.1)
         self._database.execute("PRAGMA synchronous = NORMAL")
@@ -157,6 +158,7 @@ class StateFile:
 
     def _keep_syncing(self) -> None:
         # A commit only hands its pages to the kernel, so that no arrival waits for the disk.
+        syncs = count(1)
         while not self._closing.wait(SYNC_PERIOD):
             if self._unsynced:
                 self._unsynced = False
@@ -166,3 +168,10 @@ class StateFile:
                     self.sync_error = None
                 except OSError as error:
                     self._unsynced, self.sync_error = True, str(error)
+                if next(syncs) % _SYNCS_PER_CHECKPOINT == 0:
+                    self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        """Empty the log before a commit has to. If this fails, the log still holds everything."""
+        with suppress(sqlite3.Error), closing(existing(self.path, "rw")) as database:
+            database.execute("PRAGMA wal_checkpoint(PASSIVE)")

@@ -59,6 +59,7 @@ class Demonstration(ExitStack):
         self.callback(self.node.destroy_node)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
+        self.callback(self._executor.shutdown)
         self.publisher = discovery_publisher(self.node)
         self.assignments, self.seconds = Assignments(), list[float]()
         self._full_clouds: list[PointCloud2] = []
