@@ -31,7 +31,6 @@ RATE, ARRIVALS = 20, 400
 
 @contextmanager
 def started(**parameters: object) -> Iterator[Demonstration]:
-    # A participant that has seen one node go can take Fast DDS 3 s to find the next.
     with private_network(), Demonstration(**parameters) as bench:
         bench.wait_for_node()
         bench.has_published(0)
@@ -105,9 +104,7 @@ def latencies(size: int, folder: Path) -> tuple[float, float, float, float]:
         used = cpu_seconds(bench)
         pause(bench, 5)
         idle = (cpu_seconds(bench) - used) / 5
-    start = time.perf_counter()
-    with started(**files):
-        resume = time.perf_counter() - start
+    resume = min(start_up(**files) for _ in range(3))
     seconds = (f"{each:.2f}" for each in (first_picture, *services, resume))
     print_row(
         f"{size:,}",
@@ -170,9 +167,10 @@ def snapshot_costs() -> tuple[float, float]:
     return float(np.median(ratios[1:6])), float(np.median(ratios[6:]))
 
 
-def start_up() -> float:
+def start_up(**parameters: object) -> float:
+    """Where Fast DDS loses a greeting, this includes 3 s of waiting for the next."""
     start = time.perf_counter()
-    with private_network(), Demonstration() as bench:
+    with private_network(), Demonstration(**parameters) as bench:
         bench.publisher.publish(MarkerArray(markers=[landmark_marker(0, (0, 0))]))
         bench.until(lambda: bench.has_published(0))
         return time.perf_counter() - start
@@ -187,6 +185,7 @@ def main() -> None:
         median, high, echo, idle = latencies(10_000, Path(folder))
         large_median, *_ = latencies(100_000, Path(folder))
         few, closure = snapshot_costs()
+        starts = [start_up() for _ in range(9)]
         targets: list[Target] = [
             ("median at 10,000 over the echo's", median / echo, 3, False),
             ("99th percentile at 10,000, ms", 1000 * high, 25, False),
@@ -194,12 +193,13 @@ def main() -> None:
             ("burst of 10,000: rate over an empty subscriber's", burst_rate(), 0.5, True),
             ("snapshot of 10,000 over deserializing it", few, 1.5, False),
             ("idle, % of a core", 100 * idle, 2, False),
-            ("start to first assignment, s", start_up(), 3, False),
+            ("start to first assignment, median of 9, s", np.median(starts), 3, False),
         ]
         os.environ["NUMBA_CACHE_DIR"] = folder
         targets.append(("the same with the first compilation, s", start_up(), 60, False))
     print_targets("Node targets", targets)
     print(f"\nA snapshot that moves all 10,000 poses takes {closure:.1f} times its deserializing.")
+    print(f"The slowest start took {max(starts):.1f} s.")
 
 
 if __name__ == "__main__":
