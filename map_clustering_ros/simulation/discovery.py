@@ -55,4 +55,4 @@ class Replay:
 
 def latency_summary(seconds: list[float]) -> str:
     median, high, longest = 1000 * np.percentile(seconds or [0], (50, 99, 100))
-    return f"median {median:.2f} ms, 99th percentile {high:.2f} ms, longest {longest:.1f} ms"
+    return f"median {median:.2f} ms, 99th percentile {high:.2f} ms, longest {longest:.2f} ms"
