@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import networkx as nx
-from peers import print_header, print_row, print_target, print_target_header
+from peers import map_files, print_header, print_row, print_target, print_target_header
 
 from map_clustering_ros import MapGraph, cluster, read_map, write_map
-from map_clustering_ros.formats import MAP_READERS, WRITERS
+from map_clustering_ros.formats import WRITERS
 from map_clustering_ros.simulation.maps import town
 
 
@@ -83,7 +83,7 @@ def main() -> None:
     worst: dict[str, float] = {}
     with tempfile.TemporaryDirectory() as scratch:
         if options.files:
-            paths = sorted(p for p in options.files.iterdir() if p.suffix.lower() in MAP_READERS)
+            paths = map_files(options.files)
         else:
             paths = list(generated(options.sizes, Path(scratch)))
         for path in paths:

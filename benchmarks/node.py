@@ -191,7 +191,7 @@ def main() -> None:
             ("99th percentile at 10,000, ms", 1000 * high, 25, False),
             ("median at 100,000 over 10,000", large_median / median, 1.5, False),
             ("burst of 10,000: rate over an empty subscriber's", burst_rate(), 0.5, True),
-            ("snapshot of 10,000 over deserializing it", few, 1.5, False),
+            ("snapshot of 10,000, one new, over deserializing", few, 1.5, False),
             ("idle, % of a core", 100 * idle, 2, False),
             ("start to first assignment, median of 9, s", np.median(starts), 3, False),
         ]

@@ -59,10 +59,10 @@ def measure(case: Case, seeds: int, targets: list[Target]) -> tuple[float, float
         *(f"{1000 * seconds:.2f}" for seconds in (median, high, peer_seconds)),
         f"{fitness:.4f}",
         f"{case.fitness(mended(case, labels)):.4f}",
-        f"{case.lead(fitness):.2f}",
+        f"{case.lead(fitness):.2f}" if case.is_public else "",
         f"{reassigned:.2f}",
     )
-    if wanted := SPEED_UPS.get(case.name):
+    if case.is_public and (wanted := SPEED_UPS.get(case.name)):
         targets.append((f"{case.name}: METIS over median", peer_seconds / median, wanted, True))
         targets.append((f"{case.name}: METIS over 99th", peer_seconds / high, wanted / 10, True))
     return case.lead(fitness), reassigned

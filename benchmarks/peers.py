@@ -1,8 +1,10 @@
 """The maps to measure on, and the peers to measure against."""
 
 import argparse
+import sys
 import time
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,42 +25,53 @@ from map_clustering_ros.core.search.heirs import lineage_of
 from map_clustering_ros.core.search.local_search import new_climber, polish
 from map_clustering_ros.core.search.window import open_window
 from map_clustering_ros.core.state import State
+from map_clustering_ros.formats import MAP_READERS
 from map_clustering_ros.simulation.maps import town
 
-# For public maps: the cluster size, the best peer's fitness and the best fitness known.
+# Public maps, by name and landmarks: the cluster size, the best peer's fitness and a long search's.
 REFERENCES = {
-    "nav2_warehouse": (12, 0.8638, 0.8861),
-    "rmf_airport_terminal": (20, 0.8265, 0.8400),
-    "lcas_riseholme": (20, 0.8783, 0.9046),
-    "intel": (30, 0.8770, 0.8892),
-    "parking_garage": (30, 0.9299, 0.9328),
-    "osmnx_westminster": (30, 0.8607, 0.8748),
-    "manhattan3500": (30, 0.9082, 0.9169),
-    "kitti_00": (30, 0.8906, 0.8940),
-    "osm_campo_grande": (30, 0.8817, 0.9007),
-    "city10000": (30, 0.9086, 0.9144),
-    "osm_andorra": (30, 0.8264, 0.8379),
+    ("nav2_warehouse", 96): (12, 0.8638, 0.8861),
+    ("rmf_airport_terminal", 176): (20, 0.8265, 0.8400),
+    ("lcas_riseholme", 190): (20, 0.8783, 0.9046),
+    ("intel", 1728): (30, 0.8770, 0.8892),
+    ("parking_garage", 1661): (30, 0.9299, 0.9328),
+    ("osmnx_westminster", 3311): (30, 0.8607, 0.8748),
+    ("manhattan3500", 3500): (30, 0.9082, 0.9169),
+    ("kitti_00", 4541): (30, 0.8906, 0.8940),
+    ("osm_campo_grande", 8699): (30, 0.8817, 0.9007),
+    ("city10000", 10_000): (30, 0.9086, 0.9144),
+    ("osm_andorra", 103_786): (30, 0.8264, 0.8379),
 }
 
 
 class Case(NamedTuple):
     name: str
     graph: MapGraph
+    size_unless_public: int = 30
+
+    @property
+    def reference(self) -> tuple[int, float, float]:
+        unknown = self.size_unless_public, np.nan, np.nan
+        return REFERENCES.get((self.name, len(self.graph)), unknown)
+
+    @property
+    def is_public(self) -> bool:
+        return not np.isnan(self.reference[1])
 
     @property
     def cluster_size(self) -> int:
-        return REFERENCES[self.name][0] if self.name in REFERENCES else 30
+        return self.reference[0]
 
     @property
     def parts(self) -> int:
         return max(round(len(self.graph) / self.cluster_size), 1)
 
     def lead(self, fitness: float) -> float:
-        """0 ties the best peer and 1 the best known. NaN on a map without such figures.
+        """0 ties the best peer and 1 the long search. NaN on a map without such figures.
 
         The fitness is rounded as they are, or the very same clustering would not tie.
         """
-        _, peer, best = REFERENCES.get(self.name, (0, np.nan, np.nan))
+        _, peer, best = self.reference
         return (round(fitness, 4) - peer) / (best - peer)
 
     def layout(self, labels: Array | None = None) -> Layout:
@@ -79,16 +92,27 @@ def parser_of(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--maps", type=Path, help="a folder of maps; without it, generated towns")
     parser.add_argument("--only", nargs="*", default=[], help="only the maps with these names")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--cluster-size", type=int, default=30, help="public maps have their own")
     return parser
+
+
+def map_files(folder: Path, only: Sequence[str] = ()) -> list[Path]:
+    """The maps in a folder, smallest first, or only those with these names."""
+    paths = [path for path in folder.glob("*") if path.suffix.lower() in MAP_READERS]
+    if not paths:
+        sys.exit(f"{folder} is no folder with maps in it")
+    for name in set(only) - {name for path in paths for name in (path.stem, path.name)}:
+        sys.exit(f"{folder} has no map called {name}")
+    paths = [path for path in paths if not only or path.stem in only or path.name in only]
+    return sorted(paths, key=lambda path: path.stat().st_size)
 
 
 def cases(options: argparse.Namespace) -> Iterator[Case]:
     if options.maps is None:
-        yield from (Case(f"town_{size}", town(size)) for size in (200, 2000, 10_000))
-        return
-    for path in sorted(options.maps.glob("*.*"), key=lambda path: path.stat().st_size):
-        if path.stem in options.only or not options.only:
-            yield Case(path.stem, read_map(path))
+        maps = ((f"town_{size}", town(size)) for size in (200, 2000, 10_000))
+    else:
+        maps = ((path.stem, read_map(path)) for path in map_files(options.maps, options.only))
+    return (Case(name, graph, options.cluster_size) for name, graph in maps)
 
 
 def timed(call: Callable[[], object], repeats: int = 3) -> float:
@@ -127,7 +151,9 @@ def kahip_eco(case: Case) -> Array:
 
 def ward(case: Case) -> Array:
     model = AgglomerativeClustering(case.parts, connectivity=case.adjacency())
-    return model.fit_predict(case.layout().positions)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # It warns that it joins up a map in several pieces.
+        return model.fit_predict(case.layout().positions)
 
 
 @numba.njit
@@ -188,10 +214,10 @@ Target = tuple[str, float, float, bool]  # The arguments of `print_target`.
 
 
 def print_targets(title: str, targets: list[Target]) -> None:
-    print_target_header(title)
-    for target in targets:
-        if not np.isnan(target[1]):
-            print_target(*target)
+    if measured := [target for target in targets if not np.isnan(target[1])]:
+        print_target_header(title)
+    for target in measured:
+        print_target(*target)
 
 
 def print_target_header(title: str) -> None:

@@ -83,10 +83,10 @@ def effort_targets(results: list[tuple[Case, dict[str, Outcome]]]) -> list[Targe
     preset = [(by["planning preset"].figures, by["METIS"].figures) for _, by in results]
     return [
         ("quick: least lead", np.min(leads["quick"]), 0, True),
-        ("quick: most time over METIS's", max(quick, default=np.nan), 0.5, False),
+        ("quick: worst time over METIS's", max(quick, default=np.nan), 0.5, False),
         ("normal: least lead", np.min(leads["normal"]), 0.5, True),
         ("normal: mean lead", np.mean(leads["normal"]), 0.8, True),
-        ("normal: most time over 5 x METIS's or 50 ms", max(normal), 1, False),
+        ("normal: worst time over its allowance", max(normal), 1, False),
         ("thorough: least lead", np.min(leads["thorough"]), 1, True),
         ("thorough: most seconds", max(by["thorough"].seconds for _, by in results), 30, False),
         (

@@ -60,8 +60,7 @@ def read(path: Path) -> MapGraph:
     positions = checked_positions(ids, _coordinates(landmarks, widths))
     one_way = costs = None
     if 3 in _lengths(routes, "routes", {2, 3}, "[id, id] or [id, id, {options}]"):
-        one_way, costs = _options(routes)
-        routes = [row[:2] for row in routes]
+        one_way, costs = _take_options(routes)
     graph = assemble(ids, positions, _joined(routes), "routes[{}]".format, one_way, costs)
     if others := {key: value for key, value in document.items() if key not in _KEYS}:
         graph.source = Source(".json", json.dumps(others).encode())
@@ -94,10 +93,11 @@ def _coordinates(landmarks: list[list[Any]], widths: set[int]) -> Array | list[l
     return [row[1:] for row in landmarks]
 
 
-def _options(routes: list[list[Any]]) -> tuple[Array, Array]:
+def _take_options(routes: list[list[Any]]) -> tuple[Array, Array]:
     one_way, costs = np.zeros(len(routes), bool), np.full(len(routes), np.nan)
-    for index, (start, end, *rest) in enumerate(routes):
-        for options in rest:
+    for index, route in enumerate(routes):
+        if len(route) == 3:
+            options, (start, end) = route.pop(), route
             is_known = isinstance(options, dict) and options.keys() <= {"one_way", "cost"}
             if not is_known or options.get("one_way", False) not in (True, False):
                 raise MapError(

@@ -28,6 +28,8 @@ def file_id(value: Any) -> LandmarkId:
 def file_ids(values: Sequence[Any], place: Callable[[int], str]) -> Sequence[LandmarkId]:
     if countOf(map(type, values), int) == len(values):
         return values
+    if countOf(map(type, values), str) == len(values) and not any(map(_INTEGER.match, values)):
+        return values
     ids = []
     try:
         for value in values:
