@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import networkx as nx
-from peers import map_files, print_header, print_row, print_target, print_target_header
+from peers import map_files, print_header, print_row, print_targets
 
 from map_clustering_ros import MapGraph, cluster, read_map, write_map
 from map_clustering_ros.formats import WRITERS
@@ -89,9 +89,10 @@ def main() -> None:
         for path in paths:
             extension = path.suffix.lower()
             worst[extension] = max(measure(path, Path(scratch)), worst.get(extension, 0))
-    print_target_header("File targets")
-    for extension, ratio in worst.items():
-        print_target(f"{extension}: reading over bare parse, worst", ratio, 2, False)
+    print_targets(
+        "File targets",
+        [(f"{each}: reading over bare parse, worst", worst[each], 2, False) for each in worst],
+    )
 
 
 if __name__ == "__main__":

@@ -204,21 +204,13 @@ def print_header(title: str, *cells: str) -> None:
     print_row("---", *["--:"] * (len(cells) - 1))
 
 
-def print_target(name: str, measured: float, target: float, at_least: bool) -> None:
-    is_met = measured >= target if at_least else measured <= target
-    bound = "at least" if at_least else "at most"
-    print_row(name, f"{measured:,.2f}", f"{bound} {target:,g}", "met" if is_met else "**missed**")
-
-
-Target = tuple[str, float, float, bool]  # The arguments of `print_target`.
+Target = tuple[str, float, float, bool]  # Name, measured, wanted, and whether more is better.
 
 
 def print_targets(title: str, targets: list[Target]) -> None:
-    if measured := [target for target in targets if not np.isnan(target[1])]:
-        print_target_header(title)
-    for target in measured:
-        print_target(*target)
-
-
-def print_target_header(title: str) -> None:
-    print_header(title, "Target", "Measured", "Wanted", "")
+    if known := [target for target in targets if not np.isnan(target[1])]:
+        print_header(title, "Target", "Measured", "Wanted", "")
+    for name, measured, wanted, at_least in known:
+        is_met = measured >= wanted if at_least else measured <= wanted
+        bound = f"{'at least' if at_least else 'at most'} {wanted:,g}"
+        print_row(name, f"{measured:,.2f}", bound, "met" if is_met else "**missed**")

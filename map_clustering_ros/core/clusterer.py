@@ -110,7 +110,7 @@ class MapClusterer:
             self._planner.follow(slots, state.cluster_ids[slots])
         self._unplanned.clear()
         if self._edits_since_levels > 200 + len(self.graph) // 20:
-            self.follow_levels(Layout.of(self.graph, state.cluster_ids), state.clusters())
+            self.follow_levels(state.layout(), state.clusters())
         self._planner.follow_levels(self.hierarchy.parents)
         return self._planner.plan(start, goal)
 

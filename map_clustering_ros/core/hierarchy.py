@@ -95,7 +95,7 @@ class Hierarchy:
             storey.follow(centres, np.unique(ends[:, 0] << 32 | ends[:, 1]))
             parents.append(storey.parents)
             state = storey.live.state
-            layout, clusters = Layout.of(state.graph, state.cluster_ids), state.clusters()
+            layout, clusters = state.layout(), state.clusters()
         for storey in self._storeys[len(parents) :]:
             storey.follow({}, np.empty(0, np.int64))
         self.remembered = [each._replace(parents={}) for each in self.remembered]

@@ -166,23 +166,28 @@ def square_length(x: float, y: float, z: float) -> float:
     return x * x + y * y + z * z
 
 
+@inlined
+def length(graph: MapArrays, start: int, end: int) -> float:
+    x, y, z = offset(graph.position, end, start)
+    return math.sqrt(square_length(x, y, z))
+
+
 @inner
 def measure_landmark(graph: MapArrays, partition: Partition, slot: int) -> None:
     """Bring a landmark's degree and spacing, and the box around it, up to date."""
-    degree, length = 0, 0.0
+    degree, metres = 0, 0.0
     if graph.present[slot]:
         _widen(partition.box, graph.position, slot)
         arc = graph.first_arc[slot]
         while arc != NONE:
             neighbour = widened(graph.arc_end[arc])
             if graph.present[neighbour]:
-                x, y, z = offset(graph.position, neighbour, slot)
                 degree += 1
-                length += math.sqrt(square_length(x, y, z))
+                metres += length(graph, slot, neighbour)
             arc = graph.next_arc[arc]
     landmark = partition.landmarks[slot]
     partition.totals[0].arcs += degree - landmark.degree
-    landmark.degree, landmark.spacing = degree, length / max(degree, 1)
+    landmark.degree, landmark.spacing = degree, metres / max(degree, 1)
 
 
 @inlined

@@ -9,7 +9,7 @@ from map_clustering_ros.core.fitness import Objective
 from map_clustering_ros.core.graph import MapGraph
 from map_clustering_ros.core.map_arrays import MapArrays
 from map_clustering_ros.core.partition import Partition, components, fit_box
-from map_clustering_ros.core.results import Clustering, Clusters, Fitness
+from map_clustering_ros.core.results import Clustering, Clusters, Fitness, Layout
 from map_clustering_ros.core.search.chance import seeded
 from map_clustering_ros.core.search.heirs import publish
 from map_clustering_ros.core.search.impose import impose
@@ -124,6 +124,9 @@ class State:
             fit_box(self.graph.arrays, box)
         values = components(self.partition, self.objective, box)
         return Fitness(float(np.dot(values, self.objective[3:])), *values)
+
+    def layout(self) -> Layout:
+        return Layout.of(self.graph, self.cluster_ids)
 
     def clusters(self) -> Clusters:
         leaders = np.flatnonzero(self.partition.clusters["size"])

@@ -153,7 +153,7 @@ class Keeper:
         """Call it right after `commit`."""
         graph, state = self.live.graph, self.live.state
         ids = np.fromiter(graph.ids, np.int32, len(graph.ids))[graph.present_slots()]
-        layout, clusters = Layout.of(graph, state.cluster_ids), state.clusters()
+        layout, clusters = state.layout(), state.clusters()
         parents = self.live.follow_levels(layout, clusters)
         self._save_parents(parents)
         return Snapshot(self.revision, self.output_frame, ids, layout, clusters, parents)

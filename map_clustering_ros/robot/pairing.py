@@ -24,7 +24,6 @@ class Moment(NamedTuple):
 
 class Pairing:
     def __init__(self) -> None:
-        self.has_laser = False
         self._poses: deque[tuple[float, Pose]] = deque(maxlen=_MAX_POSES)
         self._scans: deque[Scan] = deque(maxlen=_MAX_SCANS)
         self._newest_pose = self._newest_scan = -math.inf
@@ -36,7 +35,6 @@ class Pairing:
             self._poses.append((now, pose))
 
     def add_scan(self, scan: Scan) -> None:
-        self.has_laser = True
         if self._newest_scan - scan.stamp > REWIND:
             self._scans.clear()
         elif scan.stamp < self._newest_scan:
@@ -48,7 +46,8 @@ class Pairing:
         """The poses, in order, for which no better scan is to be expected."""
         while self._poses:
             arrival, pose = self._poses[0]
-            if self.has_laser and self._newest_scan < pose.stamp and now - arrival < PATIENCE:
+            awaits_scan = -math.inf < self._newest_scan < pose.stamp  # Not without a laser.
+            if awaits_scan and now - arrival < PATIENCE:
                 return
             self._poses.popleft()
             moment, self._previous = self._pair(pose), pose

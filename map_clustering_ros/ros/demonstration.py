@@ -1,6 +1,5 @@
 """Starting the real node, feeding it a discovery over DDS, and keeping what it published."""
 
-import json
 import os
 import subprocess
 import tempfile
@@ -19,7 +18,7 @@ from map_clustering_ros.core.errors import InputError
 from map_clustering_ros.ros.clouds import Assignments, read_cloud
 from map_clustering_ros.ros.discoveries import discovery_publisher
 from map_clustering_ros.ros.map_publisher import markers_of
-from map_clustering_ros.ros.process import command_for
+from map_clustering_ros.ros.process import command_for, parameter_arguments
 from map_clustering_ros.ros.qos import LATCHED, UPDATES
 from map_clustering_ros.simulation.discovery import Arrival
 
@@ -50,8 +49,7 @@ class Demonstration(ExitStack):
         super().__init__()
         namespace = f"/demo_{os.getpid()}"
         command = [*command_for("map_clustering_node"), "--ros-args", "-r", f"__ns:={namespace}"]
-        for name, value in parameters.items():
-            command += ["-p", f"{name}:={json.dumps(value)}"]
+        command += parameter_arguments(parameters)
         self.process = self.enter_context(subprocess.Popen([*command, "--log-level", "warn"]))
         self.callback(self.process.terminate)
 

@@ -1,7 +1,6 @@
 """The processes of launch/gazebo.launch.xml, started without `ros2 launch` and watched."""
 
 import ctypes
-import json
 import os
 import signal
 import subprocess
@@ -18,7 +17,7 @@ from std_msgs.msg import Float32
 
 from map_clustering_ros.core.errors import InputError
 from map_clustering_ros.ros.clouds import Assignments
-from map_clustering_ros.ros.process import command_for
+from map_clustering_ros.ros.process import command_for, parameter_arguments
 from map_clustering_ros.ros.qos import LATCHED, SENSOR
 from map_clustering_ros.simulation.floor_plan import Point
 
@@ -72,8 +71,7 @@ class GazeboRun(ExitStack):
 
     def _start_node(self, executable: str, **parameters: str) -> None:
         arguments = ["-r", f"__ns:={self._namespace}", "--params-file", self._params_file]
-        for name, value in {"use_sim_time": True, **parameters}.items():
-            arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+        arguments += parameter_arguments({"use_sim_time": True, **parameters})
         self._start(executable, "--ros-args", *arguments)
 
     def _start(self, executable: str, *arguments: str) -> None:

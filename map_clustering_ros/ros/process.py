@@ -1,10 +1,12 @@
 """The life of a node's process: it stops promptly when asked, and never outlives a failure."""
 
+import json
 import os
 import signal
 import sys
 import threading
 import traceback
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
@@ -17,6 +19,14 @@ _GRACE = 1.5  # Seconds for an orderly end. A compilation cannot be interrupted,
 def command_for(executable: str) -> list[str]:
     """The command line that starts one of this package's nodes, however it was installed."""
     return [sys.executable, "-m", "map_clustering_ros.ros.executables", executable]
+
+
+def parameter_arguments(parameters: Mapping[str, Any]) -> list[str]:
+    """ROS arguments that set these parameters. ROS reads YAML, of which JSON is a part."""
+    settings = (
+        f"{name}:={json.dumps(value, ensure_ascii=False)}" for name, value in parameters.items()
+    )
+    return [word for setting in settings for word in ("-p", setting)]
 
 
 def home_folder() -> Path:

@@ -13,7 +13,7 @@ import numpy as np
 from map_clustering_ros.core.arrays import NONE, Array, Record, record
 from map_clustering_ros.core.compiled import inlined, inner, widened
 from map_clustering_ros.core.map_arrays import MapArrays
-from map_clustering_ros.core.partition import offset, square_length
+from map_clustering_ros.core.partition import length
 
 LEVELS = 4
 STALE, READY, NOT_WORTH_IT = 0, 1, 2
@@ -55,12 +55,6 @@ class Overlay(NamedTuple):
     wanted: Array  # (cells, 2) stale cells that the last plan met, each with a landmark in it
     tables: Array
     counts: Array  # (1,) COUNTS
-
-
-@inlined
-def length(graph: MapArrays, start: int, end: int) -> float:
-    x, y, z = offset(graph.position, end, start)
-    return math.sqrt(square_length(x, y, z))
 
 
 @inlined

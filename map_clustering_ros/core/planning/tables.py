@@ -5,13 +5,13 @@ import math
 from map_clustering_ros.core.arrays import NONE, Array
 from map_clustering_ros.core.compiled import entry, inner, widened
 from map_clustering_ros.core.map_arrays import MapArrays
+from map_clustering_ros.core.partition import length
 from map_clustering_ros.core.planning.overlay import (
     NOT_WORTH_IT,
     READY,
     STALE,
     Overlay,
     is_inside,
-    length,
     search,
 )
 
