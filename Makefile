@@ -27,6 +27,7 @@ lint: $(VENV)/.installed-test $(VENV)/.installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy map_clustering_ros
+	$(BIN)/lint-imports --no-cache
 
 compatibility:
 	.ci/compatibility
@@ -47,7 +48,7 @@ picture: $(VENV)/.installed
 sim-env: .sim/.installed
 
 sim: sim-env
-	@exec scripts/in-sim-env python -m map_clustering_ros.ros.simulate "$(WORLD)" \
+	@exec scripts/in-sim-env python -m map_clustering_ros.cli.simulate "$(WORLD)" \
 		--params-file config/gazebo.yaml --real-time-factor "$(SPEEDUP)"
 
 test-sim: sim-env

@@ -14,12 +14,12 @@ from scipy.spatial.distance import pdist
 
 from map_clustering_ros import MapClusterer
 from map_clustering_ros.core.alternatives import optima_kept
-from map_clustering_ros.core.arrays import NONE, Array
-from map_clustering_ros.core.engines import ENGINES, Engine, niching_of
-from map_clustering_ros.core.search.niches import METHODS
-from map_clustering_ros.core.search.survey import survey
+from map_clustering_ros.core.base.arrays import NONE, Array
+from map_clustering_ros.core.genetic.diversity import sample_population
+from map_clustering_ros.core.genetic.engines import ENGINES, Engine, niching_of
+from map_clustering_ros.core.genetic.niches import METHODS
+from map_clustering_ros.core.search.state import State
 from map_clustering_ros.core.settings import Settings
-from map_clustering_ros.core.state import State
 from map_clustering_ros.simulation.discovery import Replay, arrivals
 
 LARGEST_MAP = {"memetic": 4000, "classic": 300}
@@ -96,7 +96,7 @@ def figures(run: Run) -> tuple[float, ...]:
     """Seconds, fitness, reassignments, diversity, niches and optima."""
     state, slots = run.state, last_window(run.state)
     niching = niching_of(state.settings.niching)
-    labels, _, niches = survey(*state.arrays, state.genes, niching, slots, 0, state.rng)
+    labels, _, niches = sample_population(*state.arrays, state.genes, niching, slots, 0, state.rng)
     rows = np.full(len(state.genes), NONE)
     rows[slots] = np.arange(len(slots))
     routes = rows[state.graph.route_slots()]

@@ -19,9 +19,9 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from map_clustering_ros import MapGraph, cluster, write_map
 from map_clustering_ros.core.clusterer import warm_up
-from map_clustering_ros.ros.demonstration import Demonstration, private_network
+from map_clustering_ros.ros.demo import Demo, private_network
 from map_clustering_ros.ros.discoveries import landmark_marker, point_of
-from map_clustering_ros.ros.map_publisher import markers_of
+from map_clustering_ros.ros.map_publisher.node import markers_of
 from map_clustering_ros.ros.qos import LATCHED, STREAM
 from map_clustering_ros.simulation.discovery import arrivals
 from map_clustering_ros.simulation.maps import town
@@ -30,19 +30,19 @@ RATE, ARRIVALS = 20, 400
 
 
 @contextmanager
-def started(**parameters: object) -> Iterator[Demonstration]:
-    with private_network(), Demonstration(**parameters) as bench:
+def started(**parameters: object) -> Iterator[Demo]:
+    with private_network(), Demo(**parameters) as bench:
         bench.wait_for_node()
         bench.has_published(0)
         yield bench
 
 
-def pause(bench: Demonstration, seconds: float) -> None:
+def pause(bench: Demo, seconds: float) -> None:
     end = time.monotonic() + seconds
     bench.until(lambda: time.monotonic() > end)
 
 
-def call(bench: Demonstration, service: str) -> float:
+def call(bench: Demo, service: str) -> float:
     """The seconds that a Trigger service takes."""
     client = bench.node.create_client(Trigger, f"map_clustering/{service}")
     bench.until(client.service_is_ready)
@@ -53,7 +53,7 @@ def call(bench: Demonstration, service: str) -> float:
     return time.perf_counter() - start
 
 
-def start_peer(bench: Demonstration) -> None:
+def start_peer(bench: Demo) -> None:
     namespace = f"__ns:={bench.node.get_namespace()}"
     peer = subprocess.Popen(
         [sys.executable, Path(__file__).with_name("echo.py"), "--ros-args", "-r", namespace]
@@ -62,7 +62,7 @@ def start_peer(bench: Demonstration) -> None:
     bench.callback(peer.terminate)
 
 
-def cpu_seconds(bench: Demonstration) -> float:
+def cpu_seconds(bench: Demo) -> float:
     fields = Path(f"/proc/{bench.process.pid}/stat").read_text().split()
     return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
@@ -170,7 +170,7 @@ def snapshot_costs() -> tuple[float, float]:
 def start_up(**parameters: object) -> float:
     """Where Fast DDS loses a greeting, this includes 3 s of waiting for the next."""
     start = time.perf_counter()
-    with private_network(), Demonstration(**parameters) as bench:
+    with private_network(), Demo(**parameters) as bench:
         bench.publisher.publish(MarkerArray(markers=[landmark_marker(0, (0, 0))]))
         bench.until(lambda: bench.has_published(0))
         return time.perf_counter() - start

@@ -17,14 +17,14 @@ from scipy.sparse.csgraph import dijkstra
 from sklearn.cluster import AgglomerativeClustering
 
 from map_clustering_ros import MapGraph, Settings, read_map, score
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.figures import pieces_of
-from map_clustering_ros.core.results import Layout
-from map_clustering_ros.core.search.draft import commit, new_draft, read_draft
-from map_clustering_ros.core.search.heirs import lineage_of
-from map_clustering_ros.core.search.local_search import new_climber, polish
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.graph.layout import Layout
+from map_clustering_ros.core.metrics import pieces_of
+from map_clustering_ros.core.search.id_matching import id_matching_of
+from map_clustering_ros.core.search.local_search import new_workspace, polish
+from map_clustering_ros.core.search.solution import commit, new_solution, read_solution
+from map_clustering_ros.core.search.state import State
 from map_clustering_ros.core.search.window import open_window
-from map_clustering_ros.core.state import State
 from map_clustering_ros.formats import MAP_READERS
 from map_clustering_ros.simulation.maps import town
 
@@ -158,10 +158,17 @@ def ward(case: Case) -> Array:
 
 @numba.njit
 def _anneal(graph, partition, objective, slots, rng):
-    window, draft = open_window(graph, partition, objective, slots), new_draft(len(slots))
-    read_draft(partition, window, draft)
-    polish(window, draft, new_climber(len(slots), lineage_of(partition, slots), 0.0), 0.1, 300, rng)
-    commit(graph, partition, window, draft)
+    window, solution = open_window(graph, partition, objective, slots), new_solution(len(slots))
+    read_solution(partition, window, solution)
+    polish(
+        window,
+        solution,
+        new_workspace(len(slots), id_matching_of(partition, slots), 0.0),
+        0.1,
+        300,
+        rng,
+    )
+    commit(graph, partition, window, solution)
 
 
 def annealing(case: Case, seed: int) -> Array:

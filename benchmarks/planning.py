@@ -11,7 +11,7 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from map_clustering_ros import Clustering, MapClusterer, MapGraph, NoPathError, cluster
-from map_clustering_ros.core.arrays import Array
+from map_clustering_ros.core.base.arrays import Array
 from map_clustering_ros.core.planning.planner import Plan, Planner
 from map_clustering_ros.simulation.discovery import Replay, arrivals
 

@@ -12,7 +12,7 @@ from peers import print_header, print_row, timed
 from scipy.spatial import cKDTree
 
 from map_clustering_ros import MapClusterer, MapGraph, NoPathError, cluster
-from map_clustering_ros.core.arrays import Array
+from map_clustering_ros.core.base.arrays import Array
 from map_clustering_ros.simulation.maps import town
 
 RNG = np.random.default_rng(0)

@@ -12,10 +12,10 @@ from peers import print_header, print_row
 from visualization_msgs.msg import MarkerArray
 
 from map_clustering_ros import MapGraph, read_map
+from map_clustering_ros.core.batch import layout_of
 from map_clustering_ros.core.clusterer import warm_up
-from map_clustering_ros.core.figures import figures_of
-from map_clustering_ros.core.whole_map import layout_of
-from map_clustering_ros.ros.demonstration import Demonstration
+from map_clustering_ros.core.metrics import metrics_of
+from map_clustering_ros.ros.demo import Demo
 from map_clustering_ros.ros.discoveries import landmark_marker, point_of, removal
 from map_clustering_ros.ros.qos import LATCHED
 from map_clustering_ros.simulation.discovery import arrivals
@@ -24,7 +24,7 @@ from map_clustering_ros.simulation.maps import town
 PERIOD = 1000  # Arrivals between loop closures, each with a removal of 20 and a plan.
 
 
-def disturb(bench: Demonstration, model: MapGraph, rng: random.Random) -> None:
+def disturb(bench: Demo, model: MapGraph, rng: random.Random) -> None:
     known, markers = list(model), []
     for share, landmark in enumerate(known[-300:]):
         model.add_landmark(landmark, np.add(model.position(landmark), (share / 10, 0, 0)))
@@ -82,7 +82,7 @@ def main() -> None:
     assert {frozenset(each[:2]) for each in saved.routes()} == {
         frozenset(each[:2]) for each in model.routes()
     }
-    assert not figures_of(layout_of(model, from_updates)[0]).disconnected
+    assert not metrics_of(layout_of(model, from_updates)[0]).disconnected
     print(f"\nAll {len(model):,} landmarks and {model.route_count:,} routes are there.")
 
 

@@ -13,9 +13,9 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score, balanced_accuracy_score
 
 from map_clustering_ros import SupervisedClusterer, cluster
-from map_clustering_ros.core import niche_model
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.results import Layout
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.genetic import niche_model
+from map_clustering_ros.core.graph.layout import Layout
 from map_clustering_ros.simulation.maps import mesh, town
 from map_clustering_ros.simulation.points import planted_groups
 

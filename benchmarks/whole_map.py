@@ -26,8 +26,8 @@ from peers import (
 )
 
 from map_clustering_ros import PLANNING_WEIGHTS, cluster
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.figures import Figures, figures_of
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.metrics import Metrics, metrics_of
 from map_clustering_ros.simulation.maps import mesh, town
 
 EFFORTS = ("quick", "normal", "thorough")
@@ -51,7 +51,7 @@ class Outcome:
             seconds.append(time.perf_counter() - start)
         self.seconds = float(np.median(seconds))
         self.fitness = float(np.mean([case.fitness(mended(case, each)) for each in self.labels]))
-        self.figures: Figures = figures_of(case.layout(self.labels[0]))
+        self.figures: Metrics = metrics_of(case.layout(self.labels[0]))
 
 
 def measure(case: Case, seeds: int) -> dict[str, Outcome]:

@@ -4,25 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from map_clustering_ros.core.base.errors import InputError as InputError
+    from map_clustering_ros.core.base.errors import MapError as MapError
+    from map_clustering_ros.core.base.errors import NoPathError as NoPathError
+    from map_clustering_ros.core.base.errors import SettingsError as SettingsError
+    from map_clustering_ros.core.batch import cluster as cluster
+    from map_clustering_ros.core.batch import score as score
+    from map_clustering_ros.core.changes import Change as Change
     from map_clustering_ros.core.clusterer import MapClusterer as MapClusterer
     from map_clustering_ros.core.clusterer import warm_up as warm_up
-    from map_clustering_ros.core.errors import InputError as InputError
-    from map_clustering_ros.core.errors import MapError as MapError
-    from map_clustering_ros.core.errors import NoPathError as NoPathError
-    from map_clustering_ros.core.errors import SettingsError as SettingsError
-    from map_clustering_ros.core.graph import MapGraph as MapGraph
-    from map_clustering_ros.core.planning.planner import Plan as Plan
-    from map_clustering_ros.core.results import Change as Change
-    from map_clustering_ros.core.results import Clustering as Clustering
-    from map_clustering_ros.core.results import Fitness as Fitness
-    from map_clustering_ros.core.results import Level as Level
-    from map_clustering_ros.core.settings import PLANNING_WEIGHTS as PLANNING_WEIGHTS
-    from map_clustering_ros.core.settings import Settings as Settings
-    from map_clustering_ros.core.supervised_clusterer import (
+    from map_clustering_ros.core.genetic.supervised_clusterer import (
         SupervisedClusterer as SupervisedClusterer,
     )
-    from map_clustering_ros.core.whole_map import cluster as cluster
-    from map_clustering_ros.core.whole_map import score as score
+    from map_clustering_ros.core.graph.map_graph import MapGraph as MapGraph
+    from map_clustering_ros.core.planning.planner import Plan as Plan
+    from map_clustering_ros.core.results import Clustering as Clustering
+    from map_clustering_ros.core.results import Level as Level
+    from map_clustering_ros.core.search.fitness import Fitness as Fitness
+    from map_clustering_ros.core.settings import PLANNING_WEIGHTS as PLANNING_WEIGHTS
+    from map_clustering_ros.core.settings import Settings as Settings
     from map_clustering_ros.formats import read_map as read_map
     from map_clustering_ros.formats import write_map as write_map
 
@@ -31,13 +31,15 @@ __version__ = "0.1.0"
 # Each name loads on first use, so that `--help` and the ROS helpers do not wait for numba.
 _MODULES = {
     "core.clusterer": ("MapClusterer", "warm_up"),
-    "core.errors": ("InputError", "MapError", "NoPathError", "SettingsError"),
-    "core.graph": ("MapGraph",),
-    "core.results": ("Change", "Clustering", "Fitness", "Level"),
+    "core.base.errors": ("InputError", "MapError", "NoPathError", "SettingsError"),
+    "core.graph.map_graph": ("MapGraph",),
+    "core.changes": ("Change",),
+    "core.results": ("Clustering", "Level"),
+    "core.search.fitness": ("Fitness",),
     "core.planning.planner": ("Plan",),
     "core.settings": ("PLANNING_WEIGHTS", "Settings"),
-    "core.supervised_clusterer": ("SupervisedClusterer",),
-    "core.whole_map": ("cluster", "score"),
+    "core.genetic.supervised_clusterer": ("SupervisedClusterer",),
+    "core.batch": ("cluster", "score"),
     "formats": ("read_map", "write_map"),
 }
 __all__ = [name for names in _MODULES.values() for name in names]

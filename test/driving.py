@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from map_clustering_ros.robot.geometry import Pose
-from map_clustering_ros.robot.scans import Scan
+from map_clustering_ros.extraction.geometry import Pose
+from map_clustering_ros.extraction.scans import Scan
 
 # Two lanes 0.6 m apart, with a wall between them that ends at x = 5.
 HAIRPIN_WALLS = [((-2, 0.3), (5, 0.3))]

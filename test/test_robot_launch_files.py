@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from map_clustering_ros.robot.settings import RecorderSettings
+from map_clustering_ros.extraction.settings import RecorderSettings
 from map_clustering_ros.ros import executables
 
 ROOT = Path(__file__).parents[1]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from map_clustering_ros import __version__
 from map_clustering_ros.cli import cluster, demo, plan, replay, score
 from map_clustering_ros.cli.options import add_settings
-from map_clustering_ros.core.errors import InputError
+from map_clustering_ros.core.base.errors import InputError
 
 COMMANDS = {"cluster": cluster, "replay": replay, "score": score, "plan": plan, "demo": demo}
 

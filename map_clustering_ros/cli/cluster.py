@@ -11,7 +11,7 @@ from map_clustering_ros.cli.options import (
     check_target,
     settings_of,
 )
-from map_clustering_ros.core.errors import InputError
+from map_clustering_ros.core.base.errors import InputError
 
 if TYPE_CHECKING:
     from map_clustering_ros.core.results import Clustering
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from map_clustering_ros.cli.report import announce_compilation, print_clustering, write_outputs
-    from map_clustering_ros.core.whole_map import cluster
+    from map_clustering_ros.core.batch import cluster
     from map_clustering_ros.formats import WRITERS, read_map
 
     check_target(options.output, WRITERS)

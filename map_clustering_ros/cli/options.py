@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from map_clustering_ros.core.errors import InputError
+from map_clustering_ros.core.base.errors import InputError
 from map_clustering_ros.core.settings import Settings
 
 ALL_SETTINGS = tuple(Settings.rules())

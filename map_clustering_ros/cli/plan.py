@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from map_clustering_ros.cli.report import announce_compilation, print_row, write_outputs
-    from map_clustering_ros.core.whole_map import cluster
+    from map_clustering_ros.core.batch import cluster
     from map_clustering_ros.formats import read_map
     from map_clustering_ros.formats.tables import file_id
 

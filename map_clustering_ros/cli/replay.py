@@ -21,9 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from map_clustering_ros.cli import report
+    from map_clustering_ros.core.base.progress import with_progress_bar
     from map_clustering_ros.core.clusterer import MapClusterer, warm_up
-    from map_clustering_ros.core.progress import with_progress_bar
-    from map_clustering_ros.core.results import Layout
+    from map_clustering_ros.core.graph.layout import Layout
     from map_clustering_ros.formats import WRITERS, read_map
     from map_clustering_ros.simulation.discovery import Replay, arrivals, latency_summary
 

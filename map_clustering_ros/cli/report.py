@@ -3,9 +3,11 @@
 import sys
 from dataclasses import asdict
 
-from map_clustering_ros.core.compiled import is_cached
+from map_clustering_ros.core.base.compiled import is_cached
+from map_clustering_ros.core.graph.layout import Layout
 from map_clustering_ros.core.planning.planner import Plan
-from map_clustering_ros.core.results import Clustering, Fitness, Layout
+from map_clustering_ros.core.results import Clustering
+from map_clustering_ros.core.search.fitness import Fitness
 from map_clustering_ros.formats import write_map
 
 

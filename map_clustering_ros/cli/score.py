@@ -16,9 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from map_clustering_ros.cli.report import print_clustering, print_row
-    from map_clustering_ros.core.figures import figures_of
-    from map_clustering_ros.core.fitness import RADIUS_SLACK
-    from map_clustering_ros.core.whole_map import layout_of, score
+    from map_clustering_ros.core.batch import layout_of, score
+    from map_clustering_ros.core.metrics import metrics_of
+    from map_clustering_ros.core.search.fitness import RADIUS_SLACK
     from map_clustering_ros.formats import read_assignment, read_map
     from map_clustering_ros.formats.files import naming
 
@@ -27,7 +27,7 @@ def run(options: argparse.Namespace) -> int:
     with naming(options.result):
         layout, names = layout_of(graph, assignment)
     print_clustering(layout, score(graph, assignment, **settings))
-    figures = figures_of(layout)
+    figures = metrics_of(layout)
     print_row("spread of sizes", f"{figures.size_spread:.1%}")
     print_row("distance to centre", f"{figures.rms_distance:.2f} m root mean square")
     is_over = 0 < settings.get("max_radius", 0) < figures.largest_radius - RADIUS_SLACK

@@ -6,12 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from map_clustering_ros.core.agreement import adjusted_rand_index
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.engines import niching_of
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.genetic.agreement import adjusted_rand_index
+from map_clustering_ros.core.genetic.diversity import sample_population
+from map_clustering_ros.core.genetic.engines import niching_of
 from map_clustering_ros.core.results import Clustering
-from map_clustering_ros.core.search.survey import survey
-from map_clustering_ros.core.state import State
+from map_clustering_ros.core.search.state import State
 
 MAX_AGREEMENT = 0.8  # Two clusterings are clearly different below this adjusted Rand index.
 MAX_SHORTFALL = 0.02  # A good one is within this much fitness of the best.
@@ -30,7 +30,7 @@ def distinct_optima(fitness: Iterable[float], agreement: Callable[[int, int], fl
 
 def optima_kept(state: State, slots: Array) -> list[Array]:
     """The labels of each distinct good optimum that local search reaches from the population."""
-    labels, values, _ = survey(
+    labels, values, _ = sample_population(
         *state.arrays, state.genes, niching_of("none"), slots, _SWEEPS, state.rng
     )
     chosen = distinct_optima(

@@ -1,11 +1,24 @@
 """What a clusterer has handed out, and what has come to differ from that since."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from map_clustering_ros.core.arrays import NONE, Array, enlarged
-from map_clustering_ros.core.graph import Edits, MapGraph
-from map_clustering_ros.core.results import Change
-from map_clustering_ros.core.values import LandmarkId
+from map_clustering_ros.core.base.arrays import NONE, Array, enlarged
+from map_clustering_ros.core.graph.map_graph import Edits, MapGraph
+from map_clustering_ros.core.graph.validation import LandmarkId
+
+
+@dataclass(frozen=True)
+class Change:
+    """What differs since the last change that was handed out. It is false if nothing does."""
+
+    assignment: dict[LandmarkId, int]  # New and reassigned landmarks only.
+    removed: list[LandmarkId]
+    moved: list[LandmarkId]  # Known before, and now at another position.
+
+    def __bool__(self) -> bool:
+        return bool(self.assignment or self.removed or self.moved)
 
 
 class Changes:

@@ -6,18 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.changes import Changes
-from map_clustering_ros.core.engines import ENGINES
-from map_clustering_ros.core.graph import MapGraph
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.base.progress import with_progress_bar
+from map_clustering_ros.core.changes import Change, Changes
+from map_clustering_ros.core.genetic.engines import ENGINES
+from map_clustering_ros.core.graph.layout import Clusters, Layout, Parents
+from map_clustering_ros.core.graph.map_graph import MapGraph
+from map_clustering_ros.core.graph.networkx import own_map
+from map_clustering_ros.core.graph.validation import LandmarkId
 from map_clustering_ros.core.hierarchy import Hierarchy
-from map_clustering_ros.core.interchange import own_map
+from map_clustering_ros.core.online import OnlineSearch
 from map_clustering_ros.core.planning.planner import Plan, Planner
-from map_clustering_ros.core.progress import with_progress_bar
-from map_clustering_ros.core.results import Change, Clustering, Clusters, Fitness, Layout, Parents
+from map_clustering_ros.core.results import Clustering
+from map_clustering_ros.core.search.fitness import Fitness
 from map_clustering_ros.core.settings import Settings
-from map_clustering_ros.core.state import State
-from map_clustering_ros.core.values import LandmarkId
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -35,10 +37,10 @@ class MapClusterer:
         self.graph = MapGraph() if graph is None else own_map(graph)
         self.graph.take_edits()
         self.graph.touch(self.graph.present_slots().tolist())
-        self.state = State(self.graph, chosen)
-        self._engine = ENGINES[chosen.engine](self.state)
+        self._search = OnlineSearch(self.graph, chosen)
+        self.state = self._search.state
         self.edit_count = 0  # Batches of edits so far.
-        self.hierarchy = Hierarchy(MapClusterer)
+        self.hierarchy = Hierarchy()
         self._changes = Changes(self.graph)
         self._planner: Planner | None = None
         self._unplanned: set[int] = set()  # Slots that changed since the planner last looked.
@@ -87,15 +89,14 @@ class MapClusterer:
 
     def _slices(self, effort: str) -> Iterator[float]:
         self._follow_edits()
-        self.state.tighten_box()
-        for each in self._engine.search_whole_map(effort, afresh=False):
-            yield each.done
+        for done in self._search.search_whole_map(effort):
+            yield done
             self._follow_edits()
 
     def clustering(self) -> Clustering:
         """The map and its clusters as they are now, unaffected by later calls."""
         self._settle()
-        result = self.state.clustering(self.graph.copy())
+        result = Clustering.of(self.state, self.graph.copy())
         return replace(result, known_parents=self.follow_levels(result.layout, result.clusters))
 
     def plan(self, start: LandmarkId, goal: LandmarkId) -> Plan:
@@ -133,9 +134,7 @@ class MapClusterer:
         chosen = self.settings.changed(**settings)
         if chosen != self.settings:
             self._follow_edits()
-            unsettled = self.state.change_settings(chosen)
-            self._engine = ENGINES[chosen.engine](self.state)
-            self._engine.search_around(unsettled, len(unsettled))
+            self._search.configure(chosen)
 
     def adopt(self, assignment: Mapping[Any, int], genes: Mapping[Any, Array]) -> None:
         """Carry on from an earlier clusterer's ids and population, before the first `update`."""
@@ -168,8 +167,7 @@ class MapClusterer:
         self._changes.note_edits(edits)
         if self._planner:
             self._unplanned.update(*edits)
-        arrivals = len(self.graph) - self.state.landmark_count
-        self._engine.search_around(self.state.repair(edits.reshaped, edits.moved), arrivals)
+        self._search.follow(edits)
 
 
 def warm_up() -> None:

@@ -3,91 +3,24 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import NONE, Array
-from map_clustering_ros.core.errors import MapError
-from map_clustering_ros.core.graph import MapGraph
-from map_clustering_ros.core.interchange import to_networkx
+from map_clustering_ros.core.base.arrays import NONE, Array
+from map_clustering_ros.core.base.errors import MapError
+from map_clustering_ros.core.graph.layout import Clusters, Layout, Parents
+from map_clustering_ros.core.graph.map_graph import MapGraph
+from map_clustering_ros.core.graph.networkx import to_networkx
+from map_clustering_ros.core.graph.validation import LandmarkId
+from map_clustering_ros.core.hierarchy import Hierarchy
+from map_clustering_ros.core.planning.planner import Plan, Planner
+from map_clustering_ros.core.search.fitness import Fitness
+from map_clustering_ros.core.search.state import State
 from map_clustering_ros.core.settings import Settings
-from map_clustering_ros.core.values import LandmarkId
 
 if TYPE_CHECKING:
     import networkx as nx
-
-    from map_clustering_ros.core.planning.planner import Plan, Planner
-
-Parents: TypeAlias = tuple[dict[int, int], ...]  # For each level but the top, by cluster id.
-
-
-@dataclass(frozen=True)
-class Fitness:
-    """The weighted total and its five components, each from 0 to 1."""
-
-    total: float
-    visibility: float
-    parallel_efficiency: float
-    predictability: float
-    homogeneity: float
-    regularity: float
-
-
-@dataclass(frozen=True)
-class Change:
-    """What differs since the last change that was handed out. It is false if nothing does."""
-
-    assignment: dict[LandmarkId, int]  # New and reassigned landmarks only.
-    removed: list[LandmarkId]
-    moved: list[LandmarkId]  # Known before, and now at another position.
-
-    def __bool__(self) -> bool:
-        return bool(self.assignment or self.removed or self.moved)
-
-
-class Clusters(NamedTuple):
-    """A row for each cluster, by rising id."""
-
-    ids: Array
-    sizes: Array
-    centres: Array  # (clusters, 3)
-    radii: Array
-
-
-class Layout(NamedTuple):
-    """A clustered map as plain arrays, with a row for each landmark."""
-
-    positions: Array  # (n, 3)
-    cluster_ids: Array  # (n,)
-    routes: Array  # (routes, 2) rows
-
-    @classmethod
-    def of(cls, graph: MapGraph, cluster_by_slot: Array) -> "Layout":
-        slots = graph.present_slots()
-        rows = np.full(len(graph.arrays.present), NONE)
-        rows[slots] = np.arange(len(slots))
-        return cls(graph.arrays.position[slots], cluster_by_slot[slots], rows[graph.route_slots()])
-
-    def only(self, cluster_ids: Array) -> "Layout":
-        """The part that these clusters make up."""
-        kept = np.isin(self.cluster_ids, cluster_ids)
-        routes = self.routes[kept[self.routes[:, 0]] & kept[self.routes[:, 1]]]
-        return Layout(self.positions[kept], self.cluster_ids[kept], (kept.cumsum() - 1)[routes])
-
-    def measure(self) -> Clusters:
-        ids, rows, sizes = np.unique(self.cluster_ids, return_inverse=True, return_counts=True)
-        sums = [np.bincount(rows, axis, len(ids)) for axis in self.positions.T]
-        centres, radii = np.column_stack(sums) / sizes[:, None], np.zeros(len(ids))
-        np.maximum.at(radii, rows, np.linalg.norm(self.positions - centres[rows], axis=1))
-        return Clusters(ids, sizes, centres, radii)
-
-    def cluster_sizes(self) -> Array:
-        return np.unique(self.cluster_ids, return_counts=True)[1]
-
-    def is_cut(self) -> Array:
-        """For each route, whether it joins two clusters."""
-        return self.cluster_ids[self.routes[:, 0]] != self.cluster_ids[self.routes[:, 1]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +70,14 @@ class Clustering:
 
     known_parents: Parents | None = field(default=None, repr=False)  # From a live clusterer.
 
+    @classmethod
+    def of(cls, state: State, graph: MapGraph, history: tuple[float, ...] = ()) -> "Clustering":
+        """The published clusters, on a copy of the map that will not change."""
+        cluster_by_slot = state.cluster_ids.copy()
+        return cls(
+            graph, state.settings, state.fitness(), state.clusters(), cluster_by_slot, history
+        )
+
     @cached_property
     def assignment(self) -> dict[LandmarkId, int]:
         """Each landmark's cluster id."""
@@ -150,22 +91,17 @@ class Clustering:
     @cached_property
     def levels(self) -> tuple[Level, ...]:
         """These clusters, then clusters of those, and so on until a level is small."""
-        from map_clustering_ros.core.clusterer import MapClusterer
-        from map_clustering_ros.core.hierarchy import Hierarchy
-
         parents = self.known_parents
         if parents is None:
-            parents = Hierarchy(MapClusterer).follow(self.layout, self.clusters, self.settings)
+            parents = Hierarchy().follow(self.layout, self.clusters, self.settings)
         return levels_of(self.graph, self.layout, self.clusters, parents)
 
-    def plan(self, start: LandmarkId, goal: LandmarkId) -> "Plan":
+    def plan(self, start: LandmarkId, goal: LandmarkId) -> Plan:
         """The cheapest path. Raises `NoPathError`, or `MapError` for an unknown landmark."""
         return self._planner.plan(start, goal)
 
     @cached_property
-    def _planner(self) -> "Planner":
-        from map_clustering_ros.core.planning.planner import Planner
-
+    def _planner(self) -> Planner:
         planner = Planner(self.graph)
         planner.follow(self.graph.present_slots(), self.layout.cluster_ids)
         planner.follow_levels([level.parents for level in self.levels])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any, TypeVar
 
-from map_clustering_ros.core.errors import SettingsError
+from map_clustering_ros.core.base.errors import SettingsError
 
 COMPONENTS = ("visibility", "parallel_efficiency", "predictability", "homogeneity", "regularity")
 PLANNING_WEIGHTS = (0.1, 0.25, 0.15, 0.1, 0.4)

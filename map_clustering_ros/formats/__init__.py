@@ -6,10 +6,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import TypeAlias
 
-from map_clustering_ros.core.errors import MapError
-from map_clustering_ros.core.graph import MapGraph
+from map_clustering_ros.core.base.errors import MapError
+from map_clustering_ros.core.graph.map_graph import MapGraph
+from map_clustering_ros.core.graph.validation import LandmarkId
 from map_clustering_ros.core.results import Clustering
-from map_clustering_ros.core.values import LandmarkId
 from map_clustering_ros.formats.files import reading, replacing
 
 FilePath: TypeAlias = str | os.PathLike[str]

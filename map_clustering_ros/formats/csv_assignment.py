@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from map_clustering_ros.core.errors import MapError
+from map_clustering_ros.core.base.errors import MapError
 from map_clustering_ros.core.results import Clustering
 from map_clustering_ros.formats.tables import names_of
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from map_clustering_ros.core.errors import MapError
+from map_clustering_ros.core.base.errors import MapError
 
 MAX_FILE_BYTES = 2**30
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.errors import MapError
-from map_clustering_ros.core.graph import MapGraph
-from map_clustering_ros.core.values import LandmarkId, checked_positions
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.base.errors import MapError
+from map_clustering_ros.core.graph.map_graph import MapGraph
+from map_clustering_ros.core.graph.validation import LandmarkId, checked_positions
 from map_clustering_ros.formats.poses import WORLD, chained, motions
 from map_clustering_ros.formats.words import Words
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.errors import MapError
-from map_clustering_ros.core.graph import MapGraph, Source
-from map_clustering_ros.core.values import LandmarkId, checked_cost, checked_positions
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.base.errors import MapError
+from map_clustering_ros.core.graph.map_graph import MapGraph, SourceFile
+from map_clustering_ros.core.graph.validation import LandmarkId, checked_cost, checked_positions
 from map_clustering_ros.formats.json_map import parsed
 from map_clustering_ros.formats.tables import assemble, file_ids
 
@@ -117,5 +117,5 @@ class RouteGraph:
 def read(path: Path) -> MapGraph:
     content = path.read_bytes()
     graph = RouteGraph(content).graph
-    graph.source = Source(".geojson", content)
+    graph.source = SourceFile(".geojson", content)
     return graph

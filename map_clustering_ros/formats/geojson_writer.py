@@ -6,14 +6,14 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from map_clustering_ros.core.graph.validation import LandmarkId
 from map_clustering_ros.core.results import Clustering
-from map_clustering_ros.core.values import LandmarkId
-from map_clustering_ros.formats.differences import Arc, Outline
+from map_clustering_ros.formats.differences import Arc, FileMap
 from map_clustering_ros.formats.geojson import FREE, ORIGINAL_ID, Feature, RouteGraph
 from map_clustering_ros.formats.numbering import numbered
 from map_clustering_ros.formats.tables import file_id
 
-MESSAGE_IDS = range(2**16)  # What Nav2's requests and replies hold.
+NAV2_REQUEST_IDS = range(2**16)  # What Nav2's requests and replies hold.
 LOADED_IDS = range(2**32)  # What its loader reads.
 # Without the "crs", a GIS would take the metres for degrees.
 EMPTY = b"""{"type": "FeatureCollection", "name": "graph",
@@ -23,7 +23,7 @@ EMPTY = b"""{"type": "FeatureCollection", "name": "graph",
 def write(result: Clustering, path: Path, frame: str | None = None) -> None:
     source = result.graph.source
     file = RouteGraph(source.content if source and source.extension == ".geojson" else EMPTY)
-    update = _Update(file, Outline(result.graph))
+    update = _GeoJsonEditor(file, FileMap(result.graph))
     nodes = update.nodes(list(result.assignment.values()), frame)
     edges = update.edges()
     kept = [feature for feature in file.features if id(feature) not in update.dropped]
@@ -33,11 +33,11 @@ def write(result: Clustering, path: Path, frame: str | None = None) -> None:
         output.write(",\n".join(map(json.dumps, kept + nodes + edges)) + "\n]}\n")
 
 
-class _Update:
+class _GeoJsonEditor:
     """Edits a file's features in place until they give the map as it is now."""
 
-    def __init__(self, file: RouteGraph, now: Outline) -> None:
-        self.file, self.now, self.before = file, now, Outline(file.graph)
+    def __init__(self, file: RouteGraph, now: FileMap) -> None:
+        self.file, self.now, self.before = file, now, FileMap(file.graph)
         self.landmarks = {number: file.originals.get(number, number) for number in file.numbers}
         self.moved = now.moved_since(self.before)
         self.dimensions = 3 if any(z for _, _, z in now.positions.values()) else 2
@@ -54,7 +54,9 @@ class _Update:
             if isinstance(number, int) and number in LOADED_IDS
         }
         others = [landmark for landmark in self.now.positions if landmark not in kept]
-        fitting = MESSAGE_IDS if len(self.now.positions) <= len(MESSAGE_IDS) else LOADED_IDS
+        fitting = (
+            NAV2_REQUEST_IDS if len(self.now.positions) <= len(NAV2_REQUEST_IDS) else LOADED_IDS
+        )
         return kept | numbered(others, fitting, count(), self.taken)
 
     def nodes(self, cluster_ids: list[int], frame: str | None) -> list[Feature]:

@@ -13,11 +13,11 @@ from xml.parsers.expat import ErrorString
 import networkx as nx
 import numpy as np
 
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.errors import MapError
-from map_clustering_ros.core.graph import MapGraph, Route, Source
-from map_clustering_ros.core.values import LandmarkId, checked_cost, checked_positions
-from map_clustering_ros.formats.globe import Projection
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.base.errors import MapError
+from map_clustering_ros.core.graph.map_graph import MapGraph, Route, SourceFile
+from map_clustering_ros.core.graph.validation import LandmarkId, checked_cost, checked_positions
+from map_clustering_ros.formats.projection import Projection
 from map_clustering_ros.formats.tables import assemble, file_id
 
 AXES = (("x", "y"), ("lon", "lat"), ("lng", "lat"), ("long", "lat"), ("longitude", "latitude"))
@@ -105,7 +105,7 @@ class Network:
 def read(path: Path) -> MapGraph:
     content = path.read_bytes()
     graph = Network(content).graph
-    graph.source = Source(".graphml", content)
+    graph.source = SourceFile(".graphml", content)
     return graph
 
 

@@ -9,10 +9,10 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from map_clustering_ros.core.errors import MapError
-from map_clustering_ros.core.graph import Route
+from map_clustering_ros.core.base.errors import MapError
+from map_clustering_ros.core.graph.map_graph import Route
 from map_clustering_ros.core.results import Clustering
-from map_clustering_ros.formats.differences import Arc, Outline, arcs_of
+from map_clustering_ros.formats.differences import Arc, FileMap, arcs_of
 from map_clustering_ros.formats.graphml import AXES, CENTRE, Network
 
 EMPTY = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><graph edgedefault="{}"/></graphml>'
@@ -21,7 +21,7 @@ _POSITION_KEYS = {"pos", *(name for pair in AXES for name in pair)}
 
 
 def write(result: Clustering, path: Path) -> None:
-    now, source = Outline(result.graph), result.graph.source
+    now, source = FileMap(result.graph), result.graph.source
     for landmark in now.positions:
         if isinstance(landmark, str) and _NOT_IN_XML.search(landmark):
             raise MapError(f"the id of landmark {landmark!r} has a character that XML cannot hold")
@@ -30,17 +30,17 @@ def write(result: Clustering, path: Path) -> None:
     else:
         is_directed = any(route.one_way for route in now.routes)
         content = EMPTY.format("directed" if is_directed else "undirected").encode()
-    update = _Update(Network(content), now)
+    update = _GraphMlEditor(Network(content), now)
     update.nodes(list(result.assignment.values()))
     update.edges()
     nx.write_graphml_xml(update.network, str(path))
 
 
-class _Update:
+class _GraphMlEditor:
     """Builds the graph of a file again, with what has changed on the map since."""
 
-    def __init__(self, file: Network, now: Outline) -> None:
-        self.file, self.now, self.before = file, now, Outline(file.graph)
+    def __init__(self, file: Network, now: FileMap) -> None:
+        self.file, self.now, self.before = file, now, FileMap(file.graph)
         self.moved = now.moved_since(self.before)
         self.network = nx.MultiDiGraph() if file.is_directed else nx.MultiGraph()
         self.network.graph.update(file.network.graph)

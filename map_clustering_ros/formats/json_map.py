@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.errors import MapError
-from map_clustering_ros.core.graph import MapGraph, Route, Source
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.base.errors import MapError
+from map_clustering_ros.core.graph.map_graph import MapGraph, Route, SourceFile
+from map_clustering_ros.core.graph.validation import checked_cost, checked_positions
 from map_clustering_ros.core.results import Clustering, Level
-from map_clustering_ros.core.values import checked_cost, checked_positions
 from map_clustering_ros.formats.tables import assemble, file_id, file_ids, names_of
 
 VERSION = 1
@@ -63,7 +63,7 @@ def read(path: Path) -> MapGraph:
         one_way, costs = _take_options(routes)
     graph = assemble(ids, positions, _joined(routes), "routes[{}]".format, one_way, costs)
     if others := {key: value for key, value in document.items() if key not in _KEYS}:
-        graph.source = Source(".json", json.dumps(others).encode())
+        graph.source = SourceFile(".json", json.dumps(others).encode())
     return graph
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Container, Iterable
 from itertools import count
 
-from map_clustering_ros.core.graph import MapGraph
-from map_clustering_ros.core.values import LandmarkId
+from map_clustering_ros.core.graph.map_graph import MapGraph
+from map_clustering_ros.core.graph.validation import LandmarkId
 
 MESSAGE_IDS = range(-(2**31), 2**31)
 

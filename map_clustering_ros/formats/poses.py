@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import Array
+from map_clustering_ros.core.base.arrays import Array
 
 WORLD = 0  # The number of the pose that fixed ones are measured from.
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from map_clustering_ros.core.errors import MapError
-from map_clustering_ros.core.graph import MapGraph
-from map_clustering_ros.core.values import LandmarkId
+from map_clustering_ros.core.base.errors import MapError
+from map_clustering_ros.core.graph.map_graph import MapGraph
+from map_clustering_ros.core.graph.validation import LandmarkId
 from map_clustering_ros.formats import read_map
 from map_clustering_ros.formats.numbering import numbered_for_messages
 from map_clustering_ros.formats.state_file import check_format, existing, reporting_damage

@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from map_clustering_ros.core.errors import MapError
+from map_clustering_ros.core.base.errors import MapError
 from map_clustering_ros.formats.files import replacing
 
 VERSION = 1

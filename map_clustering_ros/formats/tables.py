@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.errors import MapError
-from map_clustering_ros.core.graph import MapGraph
-from map_clustering_ros.core.values import LandmarkId, checked_id
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.base.errors import MapError
+from map_clustering_ros.core.graph.map_graph import MapGraph
+from map_clustering_ros.core.graph.validation import LandmarkId, checked_id
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 

@@ -4,8 +4,8 @@ import codecs
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.errors import MapError
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.base.errors import MapError
 
 SPACE = ord(" ")  # It and all bytes below it separate words.
 LONGEST = 64

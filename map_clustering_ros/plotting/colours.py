@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.results import Layout
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.graph.layout import Layout
 
 # Each shows on white paper and on RViz's dark ground.
 PALETTE = np.array(

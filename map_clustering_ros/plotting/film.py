@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
-from map_clustering_ros.core.progress import with_progress_bar
-from map_clustering_ros.core.results import Layout
+from map_clustering_ros.core.base.progress import with_progress_bar
+from map_clustering_ros.core.graph.layout import Layout
 from map_clustering_ros.formats.files import replacing
 from map_clustering_ros.plotting.colours import Colours
 from map_clustering_ros.plotting.outlines import Outlines

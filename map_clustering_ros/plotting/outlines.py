@@ -12,9 +12,9 @@ from scipy.spatial import Delaunay, cKDTree
 from shapely.geometry import MultiLineString, MultiPoint, Point, Polygon
 from shapely.ops import polygonize, unary_union
 
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.fitness import TINY
-from map_clustering_ros.core.results import Layout, Parents
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.graph.layout import Layout, Parents
+from map_clustering_ros.core.search.fitness import TINY
 
 _MARGIN = 0.3  # Around the routes, in spacings.
 _CLOSING = 0.75  # Gaps narrower than twice this are filled.

@@ -9,9 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.errors import MapError
-from map_clustering_ros.core.results import Clustering, Layout, Parents
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.base.errors import MapError
+from map_clustering_ros.core.graph.layout import Layout, Parents
+from map_clustering_ros.core.results import Clustering
 from map_clustering_ros.formats.files import replacing
 from map_clustering_ros.plotting.colours import PALETTE, Colours
 from map_clustering_ros.plotting.outlines import Outlines, spacing_of

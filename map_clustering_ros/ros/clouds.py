@@ -7,8 +7,8 @@ import numpy as np
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.values import Position
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.graph.validation import Position
 
 REMOVED = -1
 

@@ -7,7 +7,7 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from visualization_msgs.msg import Marker, MarkerArray
 
-from map_clustering_ros.core.values import checked_position
+from map_clustering_ros.core.graph.validation import checked_position
 from map_clustering_ros.ros.qos import HISTORY
 
 

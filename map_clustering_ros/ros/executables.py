@@ -2,37 +2,37 @@
 
 import sys
 
-from map_clustering_ros.ros.process import run_node
+from map_clustering_ros.ros.runtime.process import run_node
 
 
 def map_clustering_node() -> None:
-    run_node("clustering_node", "ClusteringNode")
+    run_node("clustering_node.node", "ClusteringNode")
 
 
 def map_publisher() -> None:
-    run_node("map_publisher", "MapPublisher")
+    run_node("map_publisher.node", "MapPublisher")
 
 
 def place_recorder() -> None:
-    run_node("place_recorder", "PlaceRecorder")
+    run_node("place_recorder.node", "PlaceRecorder")
 
 
 def gazebo_bridge() -> None:
-    run_node("gazebo_bridge", "GazeboBridge")
+    run_node("gazebo.bridge", "GazeboBridge")
 
 
 def tour_driver() -> None:
-    run_node("tour_driver", "TourDriver")
+    run_node("gazebo.tour_driver", "TourDriver")
 
 
 def gazebo_server() -> None:
-    from map_clustering_ros.ros.gazebo_server import main
+    from map_clustering_ros.ros.gazebo.server import main
 
     main()
 
 
 def gazebo_window() -> None:
-    from map_clustering_ros.ros.gazebo_window import main
+    from map_clustering_ros.ros.gazebo.window import main
 
     main()
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from map_clustering_ros.core.graph import MapGraph, Route
-from map_clustering_ros.core.values import LandmarkId, Position
+from map_clustering_ros.core.graph.map_graph import MapGraph, Route
+from map_clustering_ros.core.graph.validation import LandmarkId, Position
 
 if TYPE_CHECKING:
     from map_clustering_ros.core.clusterer import MapClusterer

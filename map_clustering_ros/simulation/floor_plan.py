@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from shapely import geometry
 
-from map_clustering_ros.core.errors import MapError
+from map_clustering_ros.core.base.errors import MapError
 from map_clustering_ros.formats.files import reading
 
 Cell: TypeAlias = tuple[int, int]  # East and north of the lower left corner.

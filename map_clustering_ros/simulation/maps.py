@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import Array
-from map_clustering_ros.core.graph import MapGraph
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.graph.map_graph import MapGraph
 
 
 def mesh(columns: int, rows: int, spacing: float = 1.0) -> MapGraph:

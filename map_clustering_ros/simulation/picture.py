@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.collections import PolyCollection
 
-from map_clustering_ros.core.results import Layout
+from map_clustering_ros.core.graph.layout import Layout
 from map_clustering_ros.plotting.colours import Colours
 from map_clustering_ros.plotting.outlines import Outlines
 from map_clustering_ros.plotting.pictures import counted, draw_clusters, map_figure, save

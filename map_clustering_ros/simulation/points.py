@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import Array
+from map_clustering_ros.core.base.arrays import Array
 
 
 def planted_groups(seed: int, dimensions: int = 2) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ from reference import assert_sound
 
 from map_clustering_ros import MapGraph, SettingsError, cluster
 from map_clustering_ros.cli import main
-from map_clustering_ros.core.agreement import adjusted_rand_index
+from map_clustering_ros.core.genetic.agreement import adjusted_rand_index
 from map_clustering_ros.formats import read_assignment, write_map
 from map_clustering_ros.simulation.maps import mesh, town
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from map_clustering_ros import Clustering, Fitness, Settings
-from map_clustering_ros.core.results import Layout
+from map_clustering_ros.core.graph.layout import Layout
 
 
 def clustered(graph):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from map_clustering_ros import MapError, cluster, read_map, write_map
-from map_clustering_ros.core.graph import Route
+from map_clustering_ros.core.graph.map_graph import Route
 from map_clustering_ros.formats import read_assignment
 
 CLEAN = (

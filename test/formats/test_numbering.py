@@ -3,7 +3,7 @@
 import pytest
 
 from map_clustering_ros import MapError, MapGraph
-from map_clustering_ros.core.graph import Source
+from map_clustering_ros.core.graph.map_graph import SourceFile
 from map_clustering_ros.formats.numbering import numbered_for_messages
 
 IDS = [7, "dock", -1, 2**31, 2**31 - 1, -(2**31), -(2**31) - 1, (1, 2), -3]
@@ -26,7 +26,7 @@ def test_ids_that_fit_stay_and_the_others_get_unused_negative_numbers(graph):
 
 
 def test_renaming_there_and_back_gives_the_same_map_and_source(graph):
-    graph.source = Source(".geojson", b"{}")
+    graph.source = SourceFile(".geojson", b"{}")
     numbers = numbered_for_messages(graph)
     there = graph.renamed(numbers)
     assert there.position(-2) == graph.position("dock")
@@ -35,7 +35,7 @@ def test_renaming_there_and_back_gives_the_same_map_and_source(graph):
     assert list(graph) == IDS
     assert list(back) == [*IDS, 8]
     assert list(back.routes(waiting=True)) == list(graph.routes(waiting=True))
-    assert back.source == Source(".geojson", b"{}")
+    assert back.source == SourceFile(".geojson", b"{}")
 
 
 def test_renaming_never_merges_landmarks(graph):

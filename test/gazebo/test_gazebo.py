@@ -15,10 +15,10 @@ import yaml
 from matplotlib.image import imread
 from shapely.geometry import LineString
 
-from map_clustering_ros.core.whole_map import scored
+from map_clustering_ros.core.batch import scored
 from map_clustering_ros.formats import read_assignment, read_map
-from map_clustering_ros.ros.demonstration import private_network
-from map_clustering_ros.ros.gazebo_run import GazeboRun
+from map_clustering_ros.ros.demo import private_network
+from map_clustering_ros.ros.gazebo.run import GazeboRun
 from map_clustering_ros.simulation.floor_plan import cell_at, read_floor_plan
 
 ROOT = Path(__file__).parents[2]
@@ -94,7 +94,7 @@ def test_the_configuration_for_ros_gz_bridge_has_the_built_in_bridges_topics(run
 
 
 def simulate(folder, world):
-    command = [sys.executable, "-m", "map_clustering_ros.ros.simulate", world, "--runs", folder]
+    command = [sys.executable, "-m", "map_clustering_ros.cli.simulate", world, "--runs", folder]
     command += ["--params-file", CONFIG, "--plot", folder / "sim.png", "--real-time-factor", "2"]
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True)
 

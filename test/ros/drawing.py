@@ -3,7 +3,7 @@
 from visualization_msgs.msg import Marker
 
 from map_clustering_ros.ros.discoveries import landmark_marker, point_of
-from map_clustering_ros.ros.map_publisher import markers_of
+from map_clustering_ros.ros.map_publisher.node import markers_of
 from map_clustering_ros.simulation.discovery import arrivals
 
 

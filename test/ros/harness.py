@@ -10,7 +10,7 @@ from pathlib import Path
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 
-from map_clustering_ros.ros.process import command_for
+from map_clustering_ros.ros.runtime.process import command_for
 
 ROOT = Path(__file__).parents[2]
 

@@ -17,7 +17,7 @@ from PIL import Image
 from visualization_msgs.msg import MarkerArray
 
 from map_clustering_ros import cluster, read_map, write_map
-from map_clustering_ros.live.settings import NodeSettings
+from map_clustering_ros.live_map.settings import NodeSettings
 from map_clustering_ros.ros.discoveries import discovery_publisher
 from map_clustering_ros.simulation.maps import town
 

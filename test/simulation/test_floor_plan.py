@@ -9,7 +9,7 @@ import pytest
 import yaml
 from shapely.geometry import LineString
 
-from map_clustering_ros.core.errors import MapError
+from map_clustering_ros.core.base.errors import MapError
 from map_clustering_ros.simulation.floor_plan import centre_of, parse_floor_plan, read_floor_plan
 from map_clustering_ros.simulation.tour import Driver, plan_tour
 from map_clustering_ros.simulation.world import world_of

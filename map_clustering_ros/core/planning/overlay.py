@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import NONE, Array, Record, record
-from map_clustering_ros.core.compiled import inlined, inner, widened
-from map_clustering_ros.core.map_arrays import MapArrays
-from map_clustering_ros.core.partition import length
+from map_clustering_ros.core.base.arrays import NONE, Array, Record, record
+from map_clustering_ros.core.base.compiled import inlined, inner, widened
+from map_clustering_ros.core.graph.map_arrays import MapArrays
+from map_clustering_ros.core.search.partition import length
 
 LEVELS = 4
 STALE, READY, NOT_WORTH_IT = 0, 1, 2

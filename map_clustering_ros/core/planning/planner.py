@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import NONE, Array, enlarged
-from map_clustering_ros.core.errors import NoPathError
-from map_clustering_ros.core.graph import MapGraph
+from map_clustering_ros.core.base.arrays import NONE, Array, enlarged
+from map_clustering_ros.core.base.errors import NoPathError
+from map_clustering_ros.core.graph.map_graph import MapGraph
+from map_clustering_ros.core.graph.validation import LandmarkId
 from map_clustering_ros.core.planning import overlay as parts
 from map_clustering_ros.core.planning.overlay import LEVELS, READY, STALE, Overlay
 from map_clustering_ros.core.planning.tables import assign, cheapest_path
-from map_clustering_ros.core.values import LandmarkId
 
 _OFF_THE_MAP = np.zeros((), parts.NODE)
 _OFF_THE_MAP["cell"] = NONE

@@ -2,10 +2,9 @@
 
 import math
 
-from map_clustering_ros.core.arrays import NONE, Array
-from map_clustering_ros.core.compiled import entry, inner, widened
-from map_clustering_ros.core.map_arrays import MapArrays
-from map_clustering_ros.core.partition import length
+from map_clustering_ros.core.base.arrays import NONE, Array
+from map_clustering_ros.core.base.compiled import entry, inner, widened
+from map_clustering_ros.core.graph.map_arrays import MapArrays
 from map_clustering_ros.core.planning.overlay import (
     NOT_WORTH_IT,
     READY,
@@ -14,6 +13,7 @@ from map_clustering_ros.core.planning.overlay import (
     is_inside,
     search,
 )
+from map_clustering_ros.core.search.partition import length
 
 # An upper cell is searched through its parts until this many plans have met it unchanged. The one
 # that the robot is exploring changes too often for its table to pay.

@@ -1,1 +1,1 @@
-"""The compiled search: windows, the genetic operators and local search."""
+"""The fitness, the clustering as it stands, and local search on a window of it."""

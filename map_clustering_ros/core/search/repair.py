@@ -2,15 +2,21 @@
 
 import numpy as np
 
-from map_clustering_ros.core.arrays import NONE, Array
-from map_clustering_ros.core.compiled import allocating, entry, inner, widened
-from map_clustering_ros.core.fitness import TINY, Objective
-from map_clustering_ros.core.map_arrays import MapArrays
-from map_clustering_ros.core.partition import Partition, dissolve, fit_box, measure_landmark
-from map_clustering_ros.core.search.chromosome import nearest_cluster
-from map_clustering_ros.core.search.division import Cutter, divide, enlist, new_cutter
-from map_clustering_ros.core.search.draft import Draft, commit, join, new_draft, open_cluster
+from map_clustering_ros.core.base.arrays import NONE, Array
+from map_clustering_ros.core.base.compiled import allocating, entry, inner, widened
+from map_clustering_ros.core.graph.map_arrays import MapArrays
+from map_clustering_ros.core.search.bisection import Bisection, divide, enlist, new_bisection
+from map_clustering_ros.core.search.fitness import TINY, Objective
+from map_clustering_ros.core.search.partition import Partition, dissolve, fit_box, measure_landmark
+from map_clustering_ros.core.search.placement import nearest_cluster
 from map_clustering_ros.core.search.regroup import adopt
+from map_clustering_ros.core.search.solution import (
+    Solution,
+    commit,
+    join,
+    new_solution,
+    open_cluster,
+)
 from map_clustering_ros.core.search.window import Window, open_window
 
 MOVE_TOLERANCE = 0.05  # A smaller change of a spacing or a radius starts no search.
@@ -37,9 +43,9 @@ def repair(
         return slots
 
     window = open_window(graph, partition, objective, slots)
-    draft, unsettled = new_draft(len(slots)), np.empty(len(reshaped) + len(slots), np.int64)
-    _mend(partition, window, draft, new_cutter(len(slots)), rng)
-    commit(graph, partition, window, draft)
+    solution, unsettled = new_solution(len(slots)), np.empty(len(reshaped) + len(slots), np.int64)
+    _mend(partition, window, solution, new_bisection(len(slots)), rng)
+    commit(graph, partition, window, solution)
 
     count = 0
     for slot in reshaped:
@@ -154,55 +160,62 @@ def _joins_island(graph: MapArrays, partition: Partition, objective: Objective, 
 
 
 @inner
-def _mend(partition: Partition, window: Window, draft: Draft, cutter: Cutter, rng: Array) -> None:
+def _mend(
+    partition: Partition, window: Window, solution: Solution, bisection: Bisection, rng: Array
+) -> None:
     """Each connected piece of an old cluster stays one. New landmarks join, or get their own."""
     for are_new in (False, True):
         for first in range(len(window.sites)):
             is_new = partition.landmarks[window.sites[first].slot].leader == NONE
-            if is_new != are_new or draft.members[first].label != NONE:
+            if is_new != are_new or solution.members[first].label != NONE:
                 continue
-            size = _enlist_connected(partition, window, cutter, first)
+            size = _enlist_connected(partition, window, bisection, first)
             parts = int(size / window.prices.objective.cluster_size + 0.5) if is_new else 1
             if parts == 0:
-                _attach(window, draft, cutter, size)
+                _attach(window, solution, bisection, size)
                 continue
-            for piece in cutter.finished[: divide(window, cutter, first, parts, True, rng)]:
-                adopt(window, draft, cutter, piece, open_cluster(draft))
+            for piece in bisection.finished[: divide(window, bisection, first, parts, True, rng)]:
+                adopt(window, solution, bisection, piece, open_cluster(solution))
 
 
 @inner
-def _enlist_connected(partition: Partition, window: Window, cutter: Cutter, first: int) -> int:
-    """Enlist what `first` reaches within its old cluster. `cutter.order` lists it too."""
+def _enlist_connected(
+    partition: Partition, window: Window, bisection: Bisection, first: int
+) -> int:
+    """Enlist what `first` reaches within its old cluster. `bisection.order` lists it too."""
     landmarks, sites = partition.landmarks, window.sites
     leader, head, size = landmarks[sites[first].slot].leader, 0, 1
-    enlist(cutter, first, first)
-    cutter.order[0] = first
+    enlist(bisection, first, first)
+    bisection.order[0] = first
     while head < size:
-        site = sites[cutter.order[head]]
+        site = sites[bisection.order[head]]
         head += 1
         for arc in range(site.start, site.stop):
             other = window.neighbours[arc]
-            if cutter.links[other].piece == NONE and landmarks[sites[other].slot].leader == leader:
-                enlist(cutter, first, other)
-                cutter.order[size] = other
+            if (
+                bisection.links[other].piece == NONE
+                and landmarks[sites[other].slot].leader == leader
+            ):
+                enlist(bisection, first, other)
+                bisection.order[size] = other
                 size += 1
     return size
 
 
 @inner
-def _attach(window: Window, draft: Draft, cutter: Cutter, size: int) -> None:
-    """Place the few new landmarks of `cutter.order` as the decoder would."""
+def _attach(window: Window, solution: Solution, bisection: Bisection, size: int) -> None:
+    """Place the few new landmarks of `bisection.order` as the decoder would."""
     waiting = size
     while waiting > 0:
         before = waiting
-        for landmark in cutter.order[:size]:
-            cutter.links[landmark].piece = NONE
-            if draft.members[landmark].label == NONE:
-                label = nearest_cluster(window, draft, landmark)
+        for landmark in bisection.order[:size]:
+            bisection.links[landmark].piece = NONE
+            if solution.members[landmark].label == NONE:
+                label = nearest_cluster(window, solution, landmark)
                 if label != NONE:
-                    join(window, draft, landmark, label)
+                    join(window, solution, landmark, label)
                     waiting -= 1
-        for landmark in cutter.order[:size]:
-            if waiting == before and draft.members[landmark].label == NONE:
-                join(window, draft, landmark, open_cluster(draft))
+        for landmark in bisection.order[:size]:
+            if waiting == before and solution.members[landmark].label == NONE:
+                join(window, solution, landmark, open_cluster(solution))
                 waiting -= 1

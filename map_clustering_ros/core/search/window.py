@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from map_clustering_ros.core import fitness
-from map_clustering_ros.core.arrays import NONE, Array, Record, record
-from map_clustering_ros.core.compiled import allocating, inlined, inner
-from map_clustering_ros.core.fitness import RADIUS_SLACK, Census, Objective, Sums
-from map_clustering_ros.core.map_arrays import MapArrays
-from map_clustering_ros.core.partition import (
+from map_clustering_ros.core.base.arrays import NONE, Array, Record, record
+from map_clustering_ros.core.base.compiled import allocating, inlined, inner
+from map_clustering_ros.core.graph.map_arrays import MapArrays
+from map_clustering_ros.core.search import fitness
+from map_clustering_ros.core.search.fitness import RADIUS_SLACK, Objective, SizeTotals, Sums
+from map_clustering_ros.core.search.partition import (
     Partition,
-    census_of,
     offset,
+    sizes_of,
     square_length,
     wanted_radius,
 )
-from map_clustering_ros.core.search.chance import uniform
+from map_clustering_ros.core.search.rng import uniform
 
 SITE = record(
     x=np.float64,  # From the window's first landmark.
@@ -47,7 +47,7 @@ class Prices(NamedTuple):
     wanted_radius: float
     radius_limit: float  # Infinite while `max_radius` is off.
     radius_matters: bool  # False where no cluster of this window can be too wide.
-    outside: Census
+    outside: SizeTotals
 
 
 class Tip(NamedTuple):
@@ -92,19 +92,19 @@ def width_loss(prices: Prices, size: float, radius: float) -> float:
 
 
 @inlined
-def size_value(prices: Prices, census: Census) -> float:
+def size_value(prices: Prices, sizes: SizeTotals) -> float:
     """What the number and the sizes of all the map's clusters are worth."""
     weights, wanted = prices.objective, prices.objective.cluster_size
     return prices.map_size * (
-        weights.parallel_efficiency * fitness.parallel_efficiency(census, wanted)
-        + weights.predictability * fitness.predictability(census, wanted)
+        weights.parallel_efficiency * fitness.parallel_efficiency(sizes, wanted)
+        + weights.predictability * fitness.predictability(sizes, wanted)
     )
 
 
 @inlined
-def forgiven(tip: Tip, census: Census, size: float) -> float:
+def forgiven(tip: Tip, sizes: SizeTotals, size: float) -> float:
     """How much less the sum of squared sizes counts, with the tip's cluster at this size."""
-    deviation = abs(size - census.landmarks / census.clusters)
+    deviation = abs(size - sizes.landmarks / sizes.clusters)
     excess = max(deviation - tip.leeway, 0.0)
     return deviation * deviation - excess * excess
 
@@ -115,7 +115,7 @@ def open_window(
 ) -> Window:
     """The window over these slots, which must hold every member of each cluster among them."""
     landmarks, totals = partition.landmarks, partition.totals[0]
-    outside, arcs = census_of(totals), 0
+    outside, arcs = sizes_of(totals), 0
     for index in range(len(slots)):
         landmarks[slots[index]].local = index
         arcs += landmarks[slots[index]].degree

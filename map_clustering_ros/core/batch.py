@@ -1,0 +1,151 @@
+"""Clustering and scoring a finished map."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from map_clustering_ros.core.alternatives import Candidates, optima_kept
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.base.errors import MapError
+from map_clustering_ros.core.base.progress import with_progress_bar
+from map_clustering_ros.core.genetic.engines import ENGINES
+from map_clustering_ros.core.graph.layout import Layout
+from map_clustering_ros.core.graph.map_graph import MapGraph
+from map_clustering_ros.core.graph.networkx import own_map
+from map_clustering_ros.core.results import Clustering
+from map_clustering_ros.core.search.fitness import Fitness
+from map_clustering_ros.core.search.state import State
+from map_clustering_ros.core.settings import Rule, Settings
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+_ALTERNATIVES = Rule(0, "How many clearly different good clusterings to look for.", high=50)
+_RUNS_PER_ALTERNATIVE = 2
+_SMALL_MAP = 1000  # Landmarks. Up to here runs tend to end alike, and quick ones cost little.
+_LARGEST_SIZE = Settings.rules()["cluster_size"].high
+_QUICK_RUN_SCALES = (1.0, 1.0, 0.9, 1.1) * 8
+
+
+def cluster(
+    graph: "MapGraph | nx.Graph", *, alternatives: int = 0, progress: bool = False, **settings: Any
+) -> Clustering:
+    """Cluster a map, or a networkx graph whose nodes have `pos`. Other keywords are `Settings`.
+
+    The result lists up to `alternatives` clearly different good clusterings, its own first.
+    """
+    chosen = Settings().changed(**settings)
+    wanted = _ALTERNATIVES.checked("alternatives", alternatives)
+    state = _divided(own_map(graph), chosen)
+    candidates, result = Candidates(), _searched(state, chosen.effort, progress)
+    if wanted == 0:
+        return result
+    candidates.add(result)
+    if wanted > 1 and len(state.graph) > 1:
+        _find_others(candidates, state, wanted, progress)
+    return candidates.best(wanted)
+
+
+def _find_others(candidates: Candidates, state: State, wanted: int, progress: bool) -> None:
+    """Run again from other first partitions, and look at what the populations have kept."""
+    graph, settings, seeds = state.graph, state.settings, np.random.default_rng(state.settings.seed)
+
+    def start(scale: float) -> State:
+        """Where clusters begin at another size, their borders settle in other places."""
+        size = min(round(scale * settings.cluster_size), _LARGEST_SIZE)
+        other = _divided(graph, settings.changed(cluster_size=size, seed=seeds.integers(2**32)))
+        other.publish()
+        started = _imposed(graph, settings, other.cluster_ids[graph.present_slots()])
+        started.rng = other.rng
+        return started
+
+    def add_optima(finished: State) -> None:
+        for labels in optima_kept(finished, graph.present_slots())[: wanted + 1]:
+            candidates.add(_result(_imposed(graph, settings, labels)))
+
+    is_small, repeats = len(graph) <= _SMALL_MAP, 0
+    if is_small:
+        add_optima(state)
+        candidates.add(*(_searched(start(scale), "quick") for scale in _QUICK_RUN_SCALES))
+    for runs in range(2, _RUNS_PER_ALTERNATIVE * wanted + 1):
+        state = start(max(1.0 - 0.08 * repeats, 0.8))
+        candidates.add(_searched(state, settings.effort, progress))
+        is_repeat = len(candidates.distinct()) < min(runs, wanted)
+        repeats += is_repeat
+        if is_small or is_repeat:
+            add_optima(state)
+        if min(runs, len(candidates.distinct())) >= wanted:
+            break
+
+
+def _divided(graph: MapGraph, settings: Settings) -> State:
+    """A state with a first partition."""
+    state = State(graph, settings)
+    state.repair(graph.present_slots())
+    return state
+
+
+def _imposed(graph: MapGraph, settings: Settings, labels: Array) -> State:
+    state = State(graph, settings)
+    state.impose(graph.present_slots(), labels.astype(np.int64))
+    return state
+
+
+def _result(state: State, history: tuple[float, ...] = ()) -> Clustering:
+    state.publish()
+    return Clustering.of(state, state.graph, history)
+
+
+def _searched(state: State, effort: str, progress: bool = False) -> Clustering:
+    first, gains = state.fitness().total, list[float]()
+
+    def search() -> Iterator[float]:
+        for each in ENGINES[state.settings.engine](state).search_whole_map(effort, afresh=True):
+            gains.extend(each.gains)
+            yield each.done
+
+    for _ in with_progress_bar(search(), progress):
+        pass
+    return _result(state, tuple(accumulate(gains, initial=first))[1:])
+
+
+def score(
+    graph: "MapGraph | nx.Graph", assignment: Mapping[Any, Hashable], **settings: Any
+) -> Fitness:
+    """The fitness of anyone's clustering, also of one that breaks the guarantees."""
+    return scored(graph, assignment, **settings).fitness
+
+
+def scored(
+    graph: "MapGraph | nx.Graph", assignment: Mapping[Any, Hashable], **settings: Any
+) -> Clustering:
+    """Anyone's clustering as a result, its clusters numbered anew."""
+    own, chosen = own_map(graph), Settings().changed(**settings)
+    return _result(_imposed(own, chosen, layout_of(own, assignment)[0].cluster_ids))
+
+
+def layout_of(graph: MapGraph, assignment: Mapping[Any, Hashable]) -> tuple[Layout, list[Hashable]]:
+    """Anyone's clustering with its clusters numbered from 0 up, and the name of each number."""
+    if not isinstance(assignment, Mapping):
+        kind = type(assignment).__name__
+        raise MapError(f"an assignment maps landmark ids to clusters, and cannot be a {kind}")
+    if not all(landmark in assignment for landmark in graph):
+        # A file makes text of ids, so a landmark is also found by that.
+        by_text = {str(landmark): landmark for landmark in graph}
+        assignment = {by_text.get(str(key), key): value for key, value in assignment.items()}
+    numbers: dict[Hashable, int] = {}
+    try:
+        labels = [numbers.setdefault(assignment[landmark], len(numbers)) for landmark in graph]
+    except KeyError as error:
+        raise MapError(f"the assignment gives landmark {error} no cluster") from None
+    if any(name is None or name != name for name in numbers):
+        raise MapError("the assignment has None or NaN for a cluster")
+    if len(assignment) > len(graph):
+        stranger = next(landmark for landmark in assignment if landmark not in graph)
+        raise MapError(f"the assignment has landmark {stranger!r}, which is not on the map")
+    by_slot = np.zeros(len(graph.arrays.present), np.int64)
+    by_slot[graph.present_slots()] = labels
+    return Layout.of(graph, by_slot), list(numbers)

@@ -1,0 +1,1 @@
+"""The genetic algorithm: chromosomes, operators, niching and the two engines."""

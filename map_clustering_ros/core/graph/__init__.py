@@ -1,0 +1,1 @@
+"""The map: landmarks, routes and places."""

@@ -1,0 +1,54 @@
+"""A clustered map as plain arrays."""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from map_clustering_ros.core.base.arrays import NONE, Array
+from map_clustering_ros.core.graph.map_graph import MapGraph
+
+Parents: TypeAlias = tuple[dict[int, int], ...]  # For each level but the top, by cluster id.
+
+
+class Clusters(NamedTuple):
+    """A row for each cluster, by rising id."""
+
+    ids: Array
+    sizes: Array
+    centres: Array  # (clusters, 3)
+    radii: Array
+
+
+class Layout(NamedTuple):
+    """A clustered map as plain arrays, with a row for each landmark."""
+
+    positions: Array  # (n, 3)
+    cluster_ids: Array  # (n,)
+    routes: Array  # (routes, 2) rows
+
+    @classmethod
+    def of(cls, graph: MapGraph, cluster_by_slot: Array) -> "Layout":
+        slots = graph.present_slots()
+        rows = np.full(len(graph.arrays.present), NONE)
+        rows[slots] = np.arange(len(slots))
+        return cls(graph.arrays.position[slots], cluster_by_slot[slots], rows[graph.route_slots()])
+
+    def only(self, cluster_ids: Array) -> "Layout":
+        """The part that these clusters make up."""
+        kept = np.isin(self.cluster_ids, cluster_ids)
+        routes = self.routes[kept[self.routes[:, 0]] & kept[self.routes[:, 1]]]
+        return Layout(self.positions[kept], self.cluster_ids[kept], (kept.cumsum() - 1)[routes])
+
+    def measure(self) -> Clusters:
+        ids, rows, sizes = np.unique(self.cluster_ids, return_inverse=True, return_counts=True)
+        sums = [np.bincount(rows, axis, len(ids)) for axis in self.positions.T]
+        centres, radii = np.column_stack(sums) / sizes[:, None], np.zeros(len(ids))
+        np.maximum.at(radii, rows, np.linalg.norm(self.positions - centres[rows], axis=1))
+        return Clusters(ids, sizes, centres, radii)
+
+    def cluster_sizes(self) -> Array:
+        return np.unique(self.cluster_ids, return_counts=True)[1]
+
+    def is_cut(self) -> Array:
+        """For each route, whether it joins two clusters."""
+        return self.cluster_ids[self.routes[:, 0]] != self.cluster_ids[self.routes[:, 1]]

@@ -1,0 +1,1 @@
+"""Map graphs from other input: a robot's poses and scans."""

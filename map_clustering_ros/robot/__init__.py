@@ -1,1 +1,0 @@
-"""Turning the poses and scans of a robot into places and routes, without ROS."""

@@ -1,0 +1,1 @@
+"""The programs that run a simulated robot in Gazebo."""

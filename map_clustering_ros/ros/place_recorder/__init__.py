@@ -1,0 +1,1 @@
+"""The `place_recorder` node."""
