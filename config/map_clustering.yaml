@@ -5,6 +5,7 @@
     cluster_size: 30
     max_radius: 0.0
     radius_fraction: 0.5
+    # place_radius: 0.0  # Left unset, so that slam_toolbox.launch.xml can make it 0.3.
     weights: [0.2, 0.2, 0.2, 0.2, 0.2]
     engine: memetic
     population_size: 20

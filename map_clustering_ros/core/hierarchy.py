@@ -77,7 +77,7 @@ class Hierarchy:
     def follow(self, layout: Layout, clusters: Clusters, settings: Settings) -> Parents:
         """For each level but the top, the parent of each cluster."""
         size = max(settings.cluster_size, _LEAST_CLUSTER_SIZE)
-        settings = settings.changed(cluster_size=size, max_radius=0.0)
+        settings = settings.changed(cluster_size=size, max_radius=0.0, place_radius=0.0)
         parents: list[dict[int, int]] = []
         while len(parents) < MAX_LEVELS - 1:
             ends, level = np.sort(layout.cluster_ids[layout.routes[layout.is_cut()]]), len(parents)

@@ -105,6 +105,9 @@ class Settings(Declared):
         low=1e-6,
         high=1,
     )
+    place_radius: float = setting(
+        0.0, "Metres within which landmarks are one place, and count as one; 0 is off.", high=1e6
+    )
     weights: tuple[float, ...] = setting(
         (0.2,) * 5, f"Weights of {', '.join(COMPONENTS)}, or 'planning'.", high=1e9
     )
@@ -135,3 +138,8 @@ class Settings(Declared):
         super().__post_init__()
         if not any(self.weights):
             raise SettingsError("weights must not all be 0")
+        if 0 < self.max_radius < 2 * self.place_radius:
+            raise SettingsError(
+                f"max_radius must be at least twice place_radius, {2 * self.place_radius:g}, "
+                f"for every place to fit in a cluster, not {self.max_radius:g}"
+            )
