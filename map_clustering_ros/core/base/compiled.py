@@ -17,6 +17,7 @@ import numpy as np
 try:
     import numba
     from numba.core.caching import FunctionCache
+    from numba.cpython.unsafe.numbers import trailing_zeros as trailing_zeros
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         f"map_clustering_ros needs numba. Install it with: {sys.executable} -m pip install numba",

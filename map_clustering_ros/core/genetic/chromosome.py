@@ -2,10 +2,8 @@
 
 import math
 
-from numba.cpython.unsafe.numbers import trailing_zeros
-
 from map_clustering_ros.core.base.arrays import NONE, Array
-from map_clustering_ros.core.base.compiled import inlined, inner
+from map_clustering_ros.core.base.compiled import inlined, inner, trailing_zeros
 from map_clustering_ros.core.search.placement import nearest_cluster, square_distance
 from map_clustering_ros.core.search.solution import (
     Solution,
