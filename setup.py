@@ -49,7 +49,7 @@ setup(
     extras_require={
         "ros": ros_wheels("jazzy", "7.1.6", "5.3.6"),
         "kilted": ros_wheels("kilted", "9.1.2", "5.5.1"),
-        "test": ["hypothesis", "pytest", "pyyaml"],
+        "test": ["hypothesis", "pytest", "pytest-xdist", "pyyaml"],
         "lint": ["import-linter~=2.6", "mypy~=2.5.0", "ruff~=0.17.8"],
         "bench": ["kahip", "pymetis>=2025.2", "scikit-learn"],
     },
