@@ -1,8 +1,11 @@
 """Pose graphs in the text format of g2o: vertices are landmarks, and edges two-way routes."""
 
-from collections.abc import Sequence
+import reprlib
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,7 +14,6 @@ from map_clustering_ros.core.base.errors import MapError
 from map_clustering_ros.core.graph.map_graph import MapGraph
 from map_clustering_ros.core.graph.validation import LandmarkId, checked_positions
 from map_clustering_ros.formats.poses import WORLD, chained, motions
-from map_clustering_ros.formats.words import Words
 
 SE2, SE3, EULER = "x y yaw", "x y z qx qy qz qw", "x y z roll pitch yaw"
 # The words that follow each tag, as far as they matter. An edge without them only joins its ends.
@@ -35,112 +37,132 @@ TAGS = {
     "point point": "EDGE_POINTXY EDGE_POINTXYZ",
     f"sensor {SE3}": "PARAMS_SE3OFFSET",
 }
-FIELDS = {tag.encode(): fields.split() for fields, tags in TAGS.items() for tag in tags.split()}
+FIELDS = {tag: fields.split() for fields, tags in TAGS.items() for tag in tags.split()}
+MOST_WORDS = 1 + max(map(len, FIELDS.values()))
 POSITION = ("x", "y", "z")
 
+Value = TypeVar("Value")
 
-class Lines(NamedTuple):
+
+class Lines:
     """All the lines with one tag."""
 
-    words: Words
-    tags: Array  # The first word of each.
-    fields: list[str]
-    kinds: list[str]  # Of the vertices that a line names: "pose" or "point".
-    ids: Array  # (lines, kinds)
+    def __init__(self, fields: list[str]) -> None:
+        self.fields = fields
+        self.kinds = [field for field in fields if field in ("pose", "point")]  # Of its vertices.
+        self.numbers: list[int] = []  # Of the lines in the file.
+        self.words: list[str] = []  # A word for each field, line after line.
+        self.rows = np.empty((0, len(self.kinds)), int)  # Of each line's vertices, on the map.
 
-    def values(self, names: Sequence[str]) -> Array:
-        columns = [1 + self.fields.index(name) for name in names if name in self.fields]
-        return self.words.numbers(self.tags[:, None] + columns)
+    def values(self, name: str) -> Array:
+        """The numbers in a field, which are 0 if the tag lacks it."""
+        if name not in self.fields:
+            return np.zeros(len(self.numbers))
+        field = self.fields.index(name)
+        values = np.array(self.column(field, float, "a number"))
+        for line in np.flatnonzero(~np.isfinite(values))[:1]:
+            raise self._unexpected(line, field, "a finite number")
+        return values
+
+    def positions(self) -> Array:
+        return np.column_stack([self.values(name) for name in POSITION])
 
     def motions(self) -> Array:
-        names = self.fields[self.fields.index("x") :]
-        return motions(dict(zip(names, self.values(names).T, strict=True)))
+        return motions({name: self.values(name) for name in self.fields[self.fields.index("x") :]})
+
+    def error(self, line: int, cause: str) -> MapError:
+        return MapError(f"line {self.numbers[line]}: {cause}")
+
+    def column(self, field: int, convert: Callable[[str], Value], wanted: str) -> list[Value]:
+        values: list[Value] = []
+        try:
+            values += map(convert, self.words[field :: len(self.fields)])
+        except ValueError:  # The list then holds the values above the bad one.
+            raise self._unexpected(len(values), field, wanted) from None
+        return values
+
+    def _unexpected(self, line: int, field: int, wanted: str) -> MapError:
+        word = self.words[line * len(self.fields) + field]
+        return self.error(line, f"expected {wanted}, not {reprlib.repr(word)}")
 
 
 def read(path: Path) -> MapGraph:
-    groups = _groups(Words(path.read_bytes()))
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        groups = _groups(file)
     vertices, edges = ([each for each in groups if len(each.kinds) == n] for n in (1, 2))
     if not vertices and not edges:
         raise MapError("no line is a vertex or an edge of g2o, such as VERTEX_SE2, in UTF-8 text")
-    index = _Index(vertices + edges)
-    positions = np.full((len(index.ids), 3), np.nan)
-    for group in vertices:
-        rows, values = index.rows(group)[:, 0], group.values(POSITION)
-        positions[rows, 2] = 0
-        positions[rows, : values.shape[1]] = values
-    if sum(len(group.tags) for group in vertices) > (~np.isnan(positions[:, 0])).sum():
-        _refuse_contradictions(vertices, index, positions)
+    ids = _assign_rows(vertices + edges)
+    positions = _given_positions(vertices, ids)
     if np.isnan(positions[:, 0]).any():
-        _place_by_edges(groups, index, positions)
-    ends = np.concatenate([np.empty((0, 2), int), *map(index.rows, edges)])
-    return MapGraph.from_arrays(index.ids, checked_positions(index.ids, positions), ends)
+        _place_by_edges(groups, ids, positions)
+    ends = np.concatenate([np.empty((0, 2), int), *(group.rows for group in edges)])
+    return MapGraph.from_arrays(ids, checked_positions(ids, positions), ends)
 
 
-def _groups(words: Words) -> list[Lines]:
-    tags = words.texts(words.firsts)
-    runs = np.concatenate((tags[:1], tags[1:][tags[1:] != tags[:-1]]))
-    groups = []
-    for tag in dict.fromkeys(runs.tolist()):
-        if fields := FIELDS.get(tag):
-            chosen = tags == tag
-            firsts = words.firsts[chosen]
-            for word in firsts[words.lengths[chosen] <= len(fields)][:1]:
-                raise MapError(f"{words.line_of(word)}: {tag.decode()} needs {' '.join(fields)}")
-            kinds = [field for field in fields if field in ("pose", "point")]
-            ids = words.integers(firsts[:, None] + np.arange(1, 1 + len(kinds)))
-            groups.append(Lines(words, firsts, fields, kinds, ids))
-    return groups
+def _groups(lines: Iterable[str]) -> list[Lines]:
+    groups: dict[str, Lines] = {}
+    for number, line in enumerate(lines, 1):
+        words = line.split(None, MOST_WORDS)  # The rest is an information matrix or a scan.
+        if not words or (tag := words[0]) not in FIELDS:
+            continue
+        if tag not in groups:
+            groups[tag] = Lines(FIELDS[tag])
+        group = groups[tag]
+        end = 1 + len(group.fields)
+        if len(words) < end:
+            raise MapError(f"line {number}: {tag} needs {' '.join(group.fields)}")
+        group.numbers.append(number)
+        group.words += words[1:end]
+    return list(groups.values())
 
 
-class _Index:
-    """A row for each vertex that any line names, by rising id."""
-
-    def __init__(self, groups: list[Lines]) -> None:
-        named = np.concatenate([group.ids.ravel() for group in groups])
-        if named.dtype != object and named.max() < 4 * len(named):  # A table spares the sorting.
-            is_used = np.bincount(named) > 0
-            numbers, rows = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[named]
-        else:
-            numbers, rows = np.unique(named, return_inverse=True)
-        self.ids: Sequence[LandmarkId] = numbers.tolist()
-        if any("point" in group.kinds for group in groups):
-            kinds = [np.tile(np.array(group.kinds) == "point", len(group.ids)) for group in groups]
-            rows = self._with_points_apart(rows, np.concatenate(kinds))
-        parts = np.split(rows, np.cumsum([group.ids.size for group in groups])[:-1])
-        self._rows = {id(group): part for group, part in zip(groups, parts, strict=True)}
-
-    def rows(self, group: Lines) -> Array:
-        return self._rows[id(group)].reshape(group.ids.shape)
-
-    def _with_points_apart(self, rows: Array, is_point: Array) -> Array:
-        """GTSAM counts poses and points each from 0, and calls the points l0, l1 and so on."""
-        if not np.isin(rows[is_point], rows[~is_point]).any():
-            return rows
-        count = len(self.ids)
-        used, rows = np.unique(rows + count * is_point, return_inverse=True)
-        self.ids = [
-            self.ids[row] if row < count else f"l{self.ids[row - count]}" for row in used.tolist()
-        ]
-        return rows
+def _integer(word: str) -> int:
+    return int(word.strip("\"'").removesuffix(".0"))
 
 
-def _refuse_contradictions(vertices: list[Lines], index: _Index, positions: Array) -> None:
-    for group in vertices:
-        rows, values = index.rows(group)[:, 0], group.values(POSITION)
-        for line in np.flatnonzero((positions[rows, : values.shape[1]] != values).any(axis=1))[:1]:
-            raise MapError(
-                f"{group.words.line_of(group.tags[line])}: vertex {index.ids[rows[line]]} "
-                "is listed twice, at different positions"
-            )
+def _assign_rows(groups: list[Lines]) -> list[LandmarkId]:
+    """Give a row to each vertex that any line names, by rising id, and return the landmark ids."""
+    named: dict[str, set[int]] = {"pose": set(), "point": set()}
+    columns: dict[Lines, list[tuple[str, list[int]]]] = {group: [] for group in groups}
+    integer = cache(_integer)  # Each vertex is named on several lines.
+    for group in groups:
+        for field, kind in enumerate(group.kinds):
+            ids = group.column(field, integer, "an integer id")
+            columns[group].append((kind, ids))
+            named[kind].update(ids)
+    if named["pose"] & named["point"]:
+        # GTSAM counts poses and points each from 0, and calls the points l0, l1 and so on.
+        poses, points = sorted(named["pose"]), sorted(named["point"])
+    else:
+        poses, points = sorted(named["pose"] | named["point"]), []
+    rows = {"pose": dict(zip(poses, count()))}
+    rows["point"] = dict(zip(points, count(len(poses)))) or rows["pose"]
+    for group in groups:
+        group.rows = np.array([list(map(rows[kind].get, ids)) for kind, ids in columns[group]]).T
+    return [*poses, *(f"l{point}" for point in points)]
 
 
-def _place_by_edges(groups: list[Lines], index: _Index, positions: Array) -> None:
+def _given_positions(vertices: list[Lines], ids: Sequence[LandmarkId]) -> Array:
+    """The position of each row, or NaN if its vertex has no line."""
+    positions = np.full((len(ids), 3), np.nan)
+    given = [(group, group.rows[:, 0], group.positions()) for group in vertices]
+    for _, rows, values in given:
+        positions[rows] = values
+    for group, rows, values in given:
+        for line in np.flatnonzero((positions[rows] != values).any(axis=1))[:1]:
+            cause = f"vertex {ids[rows[line]]} is listed twice, at different positions"
+            raise group.error(line, cause)
+    return positions
+
+
+def _place_by_edges(groups: list[Lines], ids: Sequence[LandmarkId], positions: Array) -> None:
     """Fill in the positions of vertices that have no line of their own."""
     measured = [group for group in groups if "x" in group.fields]
     ends, steps = [np.empty((0, 2), int)], [np.empty((0, 4, 4))]
     for group in measured:
         if set(group.kinds) == {"pose"}:
-            rows = index.rows(group) + 1
+            rows = group.rows + 1
             ends.append(rows if len(group.kinds) == 2 else np.insert(rows, 0, WORLD, axis=1))
             steps.append(group.motions())
     poses = chained(len(positions), np.concatenate(ends), np.concatenate(steps))[1:]
@@ -148,30 +170,29 @@ def _place_by_edges(groups: list[Lines], index: _Index, positions: Array) -> Non
     found = np.full_like(positions, np.nan)
     for group in measured:
         if len(group.kinds) == 2:
-            start, end = index.rows(group).T
+            start, end = group.rows.T
             found[start], found[end] = poses[start, :3, 3], poses[end, :3, 3]
     for group in measured:
         if group.kinds == ["pose", "point"]:
-            points, firsts = np.unique(index.rows(group)[:, 1], return_index=True)
-            seen = poses[index.rows(group)[:, 0]] @ _mounts(group, measured) @ group.motions()
+            points, firsts = np.unique(group.rows[:, 1], return_index=True)
+            seen = poses[group.rows[:, 0]] @ _mounts(group, measured) @ group.motions()
             found[points] = seen[firsts, :3, 3]
     np.copyto(positions, found, where=np.isnan(positions))
 
     for group in groups:
         if len(group.kinds) == 2:
-            for line, side in np.argwhere(np.isnan(positions[index.rows(group), 0]))[:1]:
-                raise MapError(
-                    f"{group.words.line_of(group.tags[line])}: vertex {group.ids[line, side]} "
-                    "has no VERTEX line, and no edge tells where it is"
-                )
+            for line, side in np.argwhere(np.isnan(positions[group.rows, 0]))[:1]:
+                vertex = ids[group.rows[line, side]]
+                cause = f"vertex {vertex} has no VERTEX line, and no edge tells where it is"
+                raise group.error(line, cause)
 
 
 def _mounts(sightings: Lines, groups: list[Lines]) -> Array:
     """Where on the robot each sighting's sensor sits."""
-    mounts = np.tile(np.eye(4), (len(sightings.tags), 1, 1))
+    mounts = np.tile(np.eye(4), (len(sightings.numbers), 1, 1))
     for group in groups:
         if not group.kinds and "sensor" in sightings.fields:
-            sensors = sightings.values(["sensor"])[:, 0]
-            for sensor, mount in zip(group.values(["sensor"]), group.motions(), strict=True):
+            sensors = sightings.values("sensor")
+            for sensor, mount in zip(group.values("sensor"), group.motions(), strict=True):
                 mounts[sensors == sensor] = mount
     return mounts

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from map_files import arcs_of, positions_of
 
 from map_clustering_ros import MapError, read_map
-from map_clustering_ros.formats.words import BLOCK
 
 CLEAN = """# VERTEX_SE2 9 9 9 9
 VERTEX_SE2 0 0 0 0
@@ -84,6 +83,11 @@ def test_a_point_is_placed_through_its_sensor_and_a_pose_by_euler_angles(read):
     assert graph.position(2) == pytest.approx((8, 2, -1))
 
 
+def test_a_quaternion_of_zeros_is_no_turn(read):
+    graph = read("VERTEX_SE3:QUAT 0 5 0 0 0 0 0 0\nEDGE_SE3:QUAT 0 1 1 2 3 0 0 0 0")
+    assert graph.position(1) == (6, 2, 3)
+
+
 def rotated(quaternion, vector):
     axis, w = quaternion[:3], quaternion[3]
     return vector + 2 * np.cross(axis, np.cross(axis, vector) + w * vector)
@@ -127,8 +131,8 @@ def test_a_broken_file_is_named_with_the_line_and_the_cause(read, text, cause):
 
 
 @pytest.mark.parametrize("shift", range(24))
-def test_words_and_lines_may_straddle_the_blocks_of_a_long_file(read, shift):
-    graph = read("#" * (BLOCK - shift) + "\nVERTEX_XY 12 3.5 4\nVERTEX_XY 13 5 6")
+def test_lines_after_a_long_comment_are_read_whole(read, shift):
+    graph = read("#" * (2**16 - shift) + "\nVERTEX_XY 12 3.5 4\nVERTEX_XY 13 5 6")
     assert positions_of(graph) == {12: (3.5, 4, 0), 13: (5, 6, 0)}
 
 
