@@ -2,11 +2,8 @@
 
 import json
 import reprlib
-import struct
-from contextlib import suppress
 from dataclasses import asdict
-from functools import reduce
-from operator import countOf, iadd
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -54,43 +51,26 @@ def read(path: Path) -> MapGraph:
         raise MapError('a map is an object with the keys "landmarks" and "routes"')
     if document.get("version", VERSION) not in range(VERSION + 1):
         raise MapError(f"its format is version {document['version']}; this release reads {VERSION}")
-    landmarks, routes = document["landmarks"], document["routes"]
-    widths = _lengths(landmarks, "landmarks", {3, 4}, "[id, x, y] or [id, x, y, z]")
+    landmarks = _rows(document, "landmarks", (3, 4), "[id, x, y] or [id, x, y, z]")
     ids = file_ids([row[0] for row in landmarks], "landmarks[{}]".format)
-    positions = checked_positions(ids, _coordinates(landmarks, widths))
-    one_way = costs = None
-    if 3 in _lengths(routes, "routes", {2, 3}, "[id, id] or [id, id, {options}]"):
-        one_way, costs = _take_options(routes)
-    graph = assemble(ids, positions, _joined(routes), "routes[{}]".format, one_way, costs)
+    positions = checked_positions(ids, [row[1:] for row in landmarks])
+    routes = _rows(document, "routes", (2, 3), "[id, id] or [id, id, {options}]")
+    one_way, costs = _take_options(routes)
+    ends = list(chain.from_iterable(routes))
+    graph = assemble(ids, positions, ends, "routes[{}]".format, one_way, costs)
     if others := {key: value for key, value in document.items() if key not in _KEYS}:
         graph.source = SourceFile(".json", json.dumps(others).encode())
     return graph
 
 
-def _lengths(rows: Any, key: str, allowed: set[int], shape: str) -> set[int]:
+def _rows(document: dict[str, Any], key: str, lengths: tuple[int, int], shape: str) -> list[Any]:
+    rows = document[key]
     if not isinstance(rows, list):
         raise MapError(f'"{key}" must be a list of {shape}')
-    lengths = set(map(len, rows)) if countOf(map(type, rows), list) == len(rows) else {0}
-    if not lengths <= allowed:
-        for index, row in enumerate(rows):
-            if not isinstance(row, list) or len(row) not in allowed:
-                raise MapError(f"{key}[{index}] must be {shape}, not {reprlib.repr(row)}")
-    return lengths
-
-
-def _joined(rows: list[list[Any]]) -> list[Any]:
-    return reduce(iadd, rows, [])
-
-
-def _coordinates(landmarks: list[list[Any]], widths: set[int]) -> Array | list[list[Any]]:
-    if len(widths) == 1:
-        values = _joined(landmarks)
-        del values[:: len(landmarks[0])]
-        with suppress(struct.error, OverflowError):  # The checks then name the landmark.
-            return np.frombuffer(struct.pack(f"{len(values)}d", *values)).reshape(
-                len(landmarks), -1
-            )
-    return [row[1:] for row in landmarks]
+    for index, row in enumerate(rows):
+        if not isinstance(row, list) or len(row) not in lengths:
+            raise MapError(f"{key}[{index}] must be {shape}, not {reprlib.repr(row)}")
+    return rows
 
 
 def _take_options(routes: list[list[Any]]) -> tuple[Array, Array]:

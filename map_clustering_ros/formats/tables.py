@@ -1,9 +1,7 @@
 """From the lists that a reader has gathered to a map."""
 
 import re
-import struct
 from collections.abc import Callable, Sequence
-from operator import countOf
 from typing import Any
 
 import numpy as np
@@ -26,14 +24,10 @@ def file_id(value: Any) -> LandmarkId:
 
 
 def file_ids(values: Sequence[Any], place: Callable[[int], str]) -> Sequence[LandmarkId]:
-    if countOf(map(type, values), int) == len(values):
-        return values
-    if countOf(map(type, values), str) == len(values) and not any(map(_INTEGER.match, values)):
-        return values
     ids = []
     try:
         for value in values:
-            ids.append(file_id(value))
+            ids.append(value if type(value) is int else file_id(value))
     except MapError as error:
         raise MapError(f"{place(len(ids))}: {error}") from None
     return ids
@@ -48,9 +42,6 @@ def assemble(
     costs: Array | None = None,
 ) -> MapGraph:
     """The map of these landmarks, and of routes given as start, end, start, end and so on."""
-    end_rows = _as_rows(ids, ends)
-    if end_rows is not None:
-        return MapGraph.from_arrays(ids, positions, end_rows.reshape(-1, 2), one_way, costs)
     ends = file_ids(ends, lambda index: route_place(index // 2))
     rows = dict(zip(ids, range(len(ids)), strict=True))
     if len(rows) < len(ids):
@@ -66,21 +57,6 @@ def assemble(
         place = route_place(ends.index(error.args[0]) // 2)
         raise MapError(f"{place}: there is no landmark {error}") from None
     return MapGraph.from_arrays(ids, positions, end_rows.reshape(-1, 2), one_way, costs)
-
-
-def _as_rows(ids: Sequence[LandmarkId], ends: Sequence[Any]) -> Array | None:
-    """The ends' rows without a look-up, if the landmarks count up by one as in most files."""
-    if not ids or not isinstance(first := ids[0], int) or ids != [*range(first, first + len(ids))]:
-        return None
-    try:
-        numbers = np.frombuffer(struct.pack(f"{len(ends)}q", *ends), np.int64)
-        rows = numbers - np.int64(first)
-    except (struct.error, OverflowError):
-        return None
-    if len(rows) and not first <= int(numbers.min()) <= int(numbers.max()) < first + len(ids):
-        return None
-    zeros_and_ones = np.flatnonzero(numbers >> 1 == 0).tolist()  # True and false pack as these.
-    return None if any(type(ends[index]) is bool for index in zeros_and_ones) else rows
 
 
 def names_of(graph: MapGraph) -> dict[LandmarkId, int | str]:

@@ -46,6 +46,7 @@ def checked_position(landmark: object, position: Any) -> Position:
 
 def checked_positions(ids: Sequence[object], positions: Sequence[Any] | Array) -> Array:
     """Many positions at once, as (n, 3) floats."""
+    # One by one would miss the target for reading files, so that is left for mixed or bad ones.
     with suppress(ValueError, OverflowError), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Old numpy warns of ragged lists, where new numpy raises.
         table = np.array(positions)
