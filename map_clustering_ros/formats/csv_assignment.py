@@ -15,8 +15,10 @@ HEADER = ("landmark_id", "cluster_id", "x", "y", "z")
 # Headings in order of preference, without case, spaces or punctuation.
 LANDMARK_HEADINGS = ("landmarkid", "landmark", "nodeid", "node", "vertex", "id", "osmid")
 CLUSTER_HEADINGS = ("clusterid", "cluster", "community", "partition", "part", "label")
-SEPARATORS = ",;\t|"
+SEPARATORS = "\t;|,"  # In order of preference: cells hold commas more often than the others.
+HEAD_ROWS = 20  # The header is among them, perhaps below a title.
 
+_NO_LAYOUT = f"the table needs the headings {HEADER[0]} and {HEADER[1]}, or just two columns"
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 _NOT_PLAIN_TEXT = re.compile(
@@ -42,9 +44,9 @@ def write(result: Clustering, path: Path) -> None:
 
 def read_assignment(path: Path) -> dict[str, str]:
     text = path.read_bytes().decode("utf-8-sig")
-    separator, skipped, columns = _layout(text)
+    rows = list(_rows(text, _separator(text)))
+    skipped, columns = _layout([row for _, row in rows[:HEAD_ROWS]])
     assignment: dict[str, str] = {}
-    rows = list(_rows(text, separator))
     for line, row in rows[skipped:]:
         if skipped and row == rows[skipped - 1][1]:  # The header again, in joined files.
             continue
@@ -68,22 +70,42 @@ def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
         raise MapError(f"line {table.line_num}: {error}") from None
 
 
-def _layout(text: str) -> tuple[str, int, tuple[int, int]]:
-    """The separator, the number of rows above the data, and the two columns."""
-    heads = {each: [row for _, row in islice(_rows(text, each), 20)] for each in SEPARATORS}
-    for separator, rows in heads.items():
-        for index, row in enumerate(rows):
-            cells = [re.sub(r"[\W_]", "", cell).lower() for cell in row]
-            landmarks, clusters = (
-                [cells.index(heading) for heading in headings if heading in cells]
-                for headings in (LANDMARK_HEADINGS, CLUSTER_HEADINGS)
-            )
-            if landmarks and clusters:
-                return separator, index + 1, (landmarks[0], clusters[0])
-    for separator, rows in heads.items():
-        if rows and all(len(row) == 2 for row in rows):
-            return separator, 0, (0, 1)
-    raise MapError(f"the table needs the headings {HEADER[0]} and {HEADER[1]}, or just two columns")
+def _separator(text: str) -> str:
+    lines = (line for line in text.splitlines() if line.strip()[:1] not in ("", "#"))
+    head = list(islice(lines, HEAD_ROWS))
+    sample = "\n".join(line[:200] for line in head)  # Long lines make the sniffer very slow.
+    # Titles, other headings and decimal commas mislead, so the two headings alone are best.
+    for line in head:
+        cells = re.split(f"(?<=[{SEPARATORS}])", line)
+        if columns := _columns(cells):
+            sample = cells[min(columns)] + cells[max(columns)]
+            break
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(SEPARATORS)
+    try:
+        return sniffer.sniff(sample, SEPARATORS).delimiter
+    except csv.Error:
+        raise MapError(_NO_LAYOUT) from None
+
+
+def _layout(head: list[list[str]]) -> tuple[int, tuple[int, int]]:
+    """The number of rows above the data, and the two columns."""
+    for index, row in enumerate(head):
+        if columns := _columns(row):
+            return index + 1, columns
+    if head and all(len(row) == 2 for row in head):
+        return 0, (0, 1)
+    raise MapError(_NO_LAYOUT)
+
+
+def _columns(row: list[str]) -> tuple[int, int] | None:
+    """Those of the landmark and the cluster, if the row is a header."""
+    cells = [re.sub(r"[\W_]", "", cell).lower() for cell in row]
+    landmarks, clusters = (
+        [cells.index(heading) for heading in headings if heading in cells]
+        for headings in (LANDMARK_HEADINGS, CLUSTER_HEADINGS)
+    )
+    return (landmarks[0], clusters[0]) if landmarks and clusters else None
 
 
 def _value(cell: str) -> str:

@@ -22,6 +22,8 @@ def map_of(*ids):
         'id\tcluster\n"1"\t"4"\nid\tcluster\nSüd\t5',
         ",node,community\n0,1.0,4.0\n1,Süd,5.0\n",
         "# from METIS\n1, 4 \n Süd , 5\n1,4",
+        "Clusters, by node\nid,cluster,size;m\n1,4\nSüd,5,2\n",
+        "1;4,0\nSüd;5,0\n",
     ],
 )
 def test_a_table_reads_alike_however_it_was_saved(tmp_path, text):
