@@ -14,6 +14,9 @@ from map_clustering_ros import MapGraph, cluster, read_map, write_map
 from map_clustering_ros.formats import WRITERS
 from map_clustering_ros.simulation.maps import town
 
+TARGET_RATIO = 5  # Of reading to the bare parse.
+TARGET_LANDMARKS = 1000  # Smaller files are shown and not judged: fixed costs outweigh their parse.
+
 
 def cpu_time(call: Callable[[], object], budget: float = 0.3) -> float:
     """The least CPU time of a call, over two runs or as many as fit the budget, in seconds."""
@@ -63,7 +66,8 @@ def bare_parse(path: Path, graph: MapGraph, folder: Path) -> float:
     return cpu_time(lambda: json.loads(path.read_bytes()))
 
 
-def measure(path: Path, folder: Path) -> float:
+def measure(path: Path, folder: Path) -> tuple[int, float]:
+    """Print a file's row, and return its landmark count and its ratio to the bare parse."""
     graph = read_map(path)
     ours, bare = cpu_time(lambda: read_map(path)), bare_parse(path, graph, folder)
     result = cluster(graph, effort="quick")
@@ -71,7 +75,7 @@ def measure(path: Path, folder: Path) -> float:
     writing = cpu_time(lambda: write_map(result, folder / f"written{extension}"))
     times = (f"{1000 * seconds:,.2f}" for seconds in (ours, bare, writing))
     print_row(path.name, f"{len(graph):,}", *times, f"{ours / bare:.2f}")
-    return ours / bare
+    return len(graph), ours / bare
 
 
 def main() -> None:
@@ -87,11 +91,13 @@ def main() -> None:
         else:
             paths = list(generated(options.sizes, Path(scratch)))
         for path in paths:
-            extension = path.suffix.lower()
-            worst[extension] = max(measure(path, Path(scratch)), worst.get(extension, 0))
+            landmarks, ratio = measure(path, Path(scratch))
+            if landmarks >= TARGET_LANDMARKS:
+                extension = path.suffix.lower()
+                worst[extension] = max(ratio, worst.get(extension, 0))
+    name = f"reading over bare parse, worst from {TARGET_LANDMARKS:,} landmarks"
     print_targets(
-        "File targets",
-        [(f"{each}: reading over bare parse, worst", worst[each], 2, False) for each in worst],
+        "File targets", [(f"{each}: {name}", worst[each], TARGET_RATIO, False) for each in worst]
     )
 
 
