@@ -18,6 +18,7 @@ from map_clustering_ros.core.base.arrays import NONE, Array
 from map_clustering_ros.core.genetic.diversity import sample_population
 from map_clustering_ros.core.genetic.engines import ENGINES, Engine, niching_of
 from map_clustering_ros.core.genetic.niches import METHODS
+from map_clustering_ros.core.graph.layout import Layout
 from map_clustering_ros.core.search.state import State
 from map_clustering_ros.core.settings import Settings
 from map_clustering_ros.simulation.discovery import Replay, arrivals
@@ -87,7 +88,8 @@ def last_window(state: State) -> Array:
     """All slots of a small map, or those of the clusters nearest to the last landmark."""
     if len(state.graph) <= LARGEST_MAP["classic"]:
         return state.graph.present_slots()
-    clusters, last = state.clusters(), state.graph.arrays.position[len(state.graph) - 1]
+    clusters = Layout.of(state.graph, state.cluster_ids).measure()
+    last = state.graph.arrays.position[len(state.graph) - 1]
     nearest = np.argsort(np.linalg.norm(clusters.centres - last, axis=1))[:SURVEYED_CLUSTERS]
     return np.flatnonzero(np.isin(state.cluster_ids, clusters.ids[nearest]))
 

@@ -36,7 +36,7 @@ def run(options: argparse.Namespace) -> int:
     is_film, frames = (options.plot or "").lower().endswith(".gif"), list[Layout]()
     for done in with_progress_bar(replay.run(steps), True, "replaying"):
         if is_film and done * _FRAMES >= len(frames) + 1:
-            frames.append(replay.live.state.layout())
+            frames.append(replay.live.layout())
     result = replay.live.clustering()
     report.print_clustering(result.layout, result.fitness)
     report.print_row("latency", latency_summary(replay.seconds))

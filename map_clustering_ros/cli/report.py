@@ -22,6 +22,8 @@ def print_row(name: str, value: object) -> None:
 
 def print_clustering(layout: Layout, fitness: Fitness) -> None:
     print_row("landmarks", f"{len(layout.positions):,}")
+    if layout.founders is not None:
+        print_row("places", f"{len(set(layout.founders.tolist())):,}")
     print_row("routes", f"{len(layout.routes):,}, of which {layout.is_cut().sum():,} are cut")
     sizes = layout.cluster_sizes()
     span = f", of {sizes.min():,} to {sizes.max():,} landmarks" if len(sizes) else ""

@@ -4,7 +4,7 @@ import argparse
 
 from map_clustering_ros.cli.options import settings_of
 
-SETTINGS = ("cluster_size", "max_radius", "radius_fraction", "weights")
+SETTINGS = ("cluster_size", "max_radius", "radius_fraction", "place_radius", "weights")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from map_clustering_ros.cli.report import print_clustering, print_row
-    from map_clustering_ros.core.batch import layout_of, score
+    from map_clustering_ros.core.batch import layout_of, scored
     from map_clustering_ros.core.metrics import metrics_of
     from map_clustering_ros.core.search.fitness import RADIUS_SLACK
     from map_clustering_ros.formats import read_assignment, read_map
@@ -26,7 +26,9 @@ def run(options: argparse.Namespace) -> int:
     assignment = read_assignment(options.result, graph)
     with naming(options.result):
         layout, names = layout_of(graph, assignment)
-    print_clustering(layout, score(graph, assignment, **settings))
+    result = scored(graph, assignment, **settings)
+    layout = layout._replace(founders=result.layout.founders)
+    print_clustering(layout, result.fitness)
     figures = metrics_of(layout)
     print_row("spread of sizes", f"{figures.size_spread:.1%}")
     print_row("distance to centre", f"{figures.rms_distance:.2f} m root mean square")
@@ -34,4 +36,7 @@ def run(options: argparse.Namespace) -> int:
     print_row("largest radius", f"{figures.largest_radius:.2f} m" + is_over * ", over max_radius")
     disconnected = ", ".join(str(names[number]) for number in figures.disconnected)
     print_row("disconnected clusters", disconnected or "none")
+    if layout.founders is not None:
+        is_astray = layout.cluster_ids != layout.cluster_ids[layout.founders]
+        print_row("divided places", len(set(layout.founders[is_astray].tolist())) or "none")
     return 0

@@ -1,6 +1,7 @@
 """Clustering and scoring a finished map."""
 
 from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from map_clustering_ros.core.genetic.engines import ENGINES
 from map_clustering_ros.core.graph.layout import Layout
 from map_clustering_ros.core.graph.map_graph import MapGraph
 from map_clustering_ros.core.graph.networkx import own_map
+from map_clustering_ros.core.graph.places import Places, places_of
 from map_clustering_ros.core.results import Clustering
 from map_clustering_ros.core.search.fitness import Fitness
 from map_clustering_ros.core.search.state import State
@@ -39,14 +41,30 @@ def cluster(
     """
     chosen = Settings().changed(**settings)
     wanted = _ALTERNATIVES.checked("alternatives", alternatives)
-    state = _divided(own_map(graph), chosen)
+    landmarks = own_map(graph)
+    places = places_of(landmarks, chosen)
+    state = _divided(places.graph, chosen)
     candidates, result = Candidates(), _searched(state, chosen.effort, progress)
     if wanted == 0:
-        return result
+        return _for_landmarks(result, places, landmarks)
     candidates.add(result)
     if wanted > 1 and len(state.graph) > 1:
         _find_others(candidates, state, wanted, progress)
-    return candidates.best(wanted)
+    return _for_landmarks(candidates.best(wanted), places, landmarks)
+
+
+def _for_landmarks(result: Clustering, places: Places, landmarks: MapGraph) -> Clustering:
+    """A clustering of places as one of their landmarks."""
+    if places.graph is landmarks:
+        return result
+    slots = np.arange(len(landmarks.arrays.present))
+    return replace(
+        result,
+        graph=landmarks,
+        cluster_by_slot=places.by_landmark(result.cluster_by_slot, slots),
+        founders=places.founders_of(landmarks.present_slots()),
+        alternatives=tuple(_for_landmarks(each, places, landmarks) for each in result.alternatives),
+    )
 
 
 def _find_others(candidates: Candidates, state: State, wanted: int, progress: bool) -> None:
@@ -96,7 +114,9 @@ def _imposed(graph: MapGraph, settings: Settings, labels: Array) -> State:
 
 def _result(state: State, history: tuple[float, ...] = ()) -> Clustering:
     state.publish()
-    return Clustering.of(state, state.graph, history)
+    return Clustering(
+        state.graph, state.settings, state.fitness(), state.cluster_ids.copy(), history
+    )
 
 
 def _searched(state: State, effort: str, progress: bool = False) -> Clustering:
@@ -122,9 +142,12 @@ def score(
 def scored(
     graph: "MapGraph | nx.Graph", assignment: Mapping[Any, Hashable], **settings: Any
 ) -> Clustering:
-    """Anyone's clustering as a result, its clusters numbered anew."""
+    """Anyone's clustering as a result, its clusters numbered anew. A place follows its founder."""
     own, chosen = own_map(graph), Settings().changed(**settings)
-    return _result(_imposed(own, chosen, layout_of(own, assignment)[0].cluster_ids))
+    places, labels = places_of(own, chosen), layout_of(own, assignment)[0].cluster_ids
+    founders = places.founders(places.graph.present_slots())
+    labels = labels[np.searchsorted(own.present_slots(), founders)]
+    return _for_landmarks(_result(_imposed(places.graph, chosen, labels)), places, own)
 
 
 def layout_of(graph: MapGraph, assignment: Mapping[Any, Hashable]) -> tuple[Layout, list[Hashable]]:

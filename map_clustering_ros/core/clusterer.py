@@ -1,8 +1,8 @@
 """The live clusterer: a map that is edited, and clusters that follow it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+import copy
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -10,19 +10,30 @@ from map_clustering_ros.core.base.arrays import Array
 from map_clustering_ros.core.base.progress import with_progress_bar
 from map_clustering_ros.core.changes import Change, Changes
 from map_clustering_ros.core.genetic.engines import ENGINES
-from map_clustering_ros.core.graph.layout import Clusters, Layout, Parents
-from map_clustering_ros.core.graph.map_graph import MapGraph
+from map_clustering_ros.core.graph.layout import Layout
+from map_clustering_ros.core.graph.map_graph import Edits, MapGraph
 from map_clustering_ros.core.graph.networkx import own_map
 from map_clustering_ros.core.graph.validation import LandmarkId
-from map_clustering_ros.core.hierarchy import Hierarchy
+from map_clustering_ros.core.hierarchy import Hierarchy, HierarchyState
 from map_clustering_ros.core.online import OnlineSearch
 from map_clustering_ros.core.planning.planner import Plan, Planner
 from map_clustering_ros.core.results import Clustering
 from map_clustering_ros.core.search.fitness import Fitness
+from map_clustering_ros.core.search.state import State
 from map_clustering_ros.core.settings import Settings
 
 if TYPE_CHECKING:
     import networkx as nx
+
+
+class ClustererState(NamedTuple):
+    """What a clusterer knows beyond its map. The arrays have a row for each slot."""
+
+    cluster_ids: Array  # NONE where there is no landmark.
+    founders: Array  # The slot that founded its place.
+    genes: Array
+    next_id: int
+    levels: HierarchyState
 
 
 class MapClusterer:
@@ -38,13 +49,17 @@ class MapClusterer:
         self.graph.take_edits()
         self.graph.touch(self.graph.present_slots().tolist())
         self._search = OnlineSearch(self.graph, chosen)
-        self.state = self._search.state
-        self.edit_count = 0  # Batches of edits so far.
-        self.hierarchy = Hierarchy()
-        self._changes = Changes(self.graph)
+        self._changes = Changes(self.graph, np.empty(0))
+        self._levels = HierarchyState()
+        self._hierarchy: Hierarchy | None = Hierarchy(self._levels)
+        self._edits_since_levels = 0
         self._planner: Planner | None = None
         self._unplanned: set[int] = set()  # Slots that changed since the planner last looked.
-        self._edits_since_levels = 0
+        self._missed: Edits | None = None  # By the copy that `detached_search` made.
+
+    @property
+    def state(self) -> State:
+        return self._search.state
 
     @property
     def settings(self) -> Settings:
@@ -53,6 +68,10 @@ class MapClusterer:
     def add_landmark(self, landmark: LandmarkId, position: Sequence[float] | Array) -> None:
         """Add a landmark at a 2D or 3D position in metres, or move a known one."""
         self.graph.add_landmark(landmark, position)
+
+    def move_landmarks(self, slots: Array, positions: Array) -> None:
+        """Move many landmarks, given by their slots in `graph`, to checked (n, 3) positions."""
+        self.graph.move_landmarks(slots, positions)
 
     def remove_landmark(self, landmark: LandmarkId) -> None:
         """Take a landmark off the map, if it is there. Its routes wait for it to come back."""
@@ -71,7 +90,7 @@ class MapClusterer:
     def update(self) -> Change:
         """Cluster the edits since the last call, and return what that changed."""
         self._settle()
-        return self._changes.take(self.state.cluster_ids)
+        return self._changes.take()
 
     def recluster(self, effort: str | None = None, progress: bool = False) -> Change:
         """Search the whole map. This never lowers the fitness, and ignores `stability`."""
@@ -89,36 +108,45 @@ class MapClusterer:
 
     def _slices(self, effort: str) -> Iterator[float]:
         self._follow_edits()
+        state = self.state
         for done in self._search.search_whole_map(effort):
             yield done
+            if self.state is not state:  # Other settings have divided the map anew.
+                return
             self._follow_edits()
 
     def clustering(self) -> Clustering:
         """The map and its clusters as they are now, unaffected by later calls."""
         self._settle()
-        result = Clustering.of(self.state, self.graph.copy())
-        return replace(result, known_parents=self.follow_levels(result.layout, result.clusters))
+        self._follow_levels()
+        search = self._search
+        return Clustering(
+            self.graph.copy(),
+            self.settings,
+            self.state.fitness(),
+            search.cluster_ids(),
+            founders=search.founders(),
+            known_levels=self._levels,
+        )
+
+    def layout(self) -> Layout:
+        self._settle()
+        return self._search.layout()
 
     def plan(self, start: LandmarkId, goal: LandmarkId) -> Plan:
         """The cheapest path. Raises `NoPathError`, or `MapError` for an unknown landmark."""
         self._settle()
-        state = self.state
         if self._planner is None or self._planner.is_cluttered:
             self._planner, slots = Planner(self.graph), self.graph.present_slots()
-            self._planner.follow(slots, state.cluster_ids[slots])
+            self._planner.follow(slots, self._search.cluster_ids(slots))
         elif self._unplanned:
             slots = np.fromiter(self._unplanned, np.int64)
-            self._planner.follow(slots, state.cluster_ids[slots])
+            self._planner.follow(slots, self._search.cluster_ids(slots))
         self._unplanned.clear()
         if self._edits_since_levels > 200 + len(self.graph) // 20:
-            self.follow_levels(state.layout(), state.clusters())
-        self._planner.follow_levels(self.hierarchy.parents)
+            self._follow_levels()
+        self._planner.follow_levels(self._levels.parents)
         return self._planner.plan(start, goal)
-
-    def follow_levels(self, layout: Layout, clusters: Clusters) -> Parents:
-        """Bring the upper levels up to date with the lowest, given as it is now."""
-        self._edits_since_levels = 0
-        return self.hierarchy.follow(layout, clusters, self.settings)
 
     def fitness(self) -> Fitness:
         self._follow_edits()
@@ -127,46 +155,81 @@ class MapClusterer:
     def cluster_of(self, landmark: LandmarkId) -> int:
         slot = self.graph.slot_of(landmark)
         self._settle()
-        return int(self.state.cluster_ids[slot])
+        return int(self._search.cluster_ids(np.array([slot]))[0])
 
     def configure(self, **settings: Any) -> None:
         """Change settings. The next `update` reports what that reassigns."""
         chosen = self.settings.changed(**settings)
         if chosen != self.settings:
-            self._follow_edits()
+            self._settle()
             self._search.configure(chosen)
 
-    def adopt(self, assignment: Mapping[Any, int], genes: Mapping[Any, Array]) -> None:
-        """Carry on from an earlier clusterer's ids and population, before the first `update`."""
-        graph, slots = self.graph, self.graph.present_slots()
-        if len(slots):
-            cluster_ids = np.array([assignment[landmark] for landmark in graph])
-            graph.take_edits()
-            self.state.resume(slots, cluster_ids)
-            self._edits_since_levels = len(slots)
-            self._changes.reported = self.state.cluster_ids.copy()
-        for landmark, row in genes.items():
-            if landmark in graph and row.shape == self.state.genes.shape[1:]:
-                self.state.genes[graph.slots[landmark]] = row
+    def detached_search(self) -> OnlineSearch:
+        """A copy of the search, for another thread to `configure` while this one serves on."""
+        self._settle()
+        self._missed = Edits.none()
+        return copy.deepcopy(self._search)
+
+    def attach_search(self, search: OnlineSearch) -> None:
+        """Go on with the last `detached_search`. The next `update` reports what that reassigns."""
+        self._settle()
+        assert self._missed is not None
+        search.take_over(self._search, self._missed)
+        self._search, self._missed = search, None
+
+    def set_levels(self, levels: HierarchyState) -> None:
+        """Use upper levels that the caller keeps up to date from now on."""
+        self._levels, self._hierarchy = levels, None
+
+    def export(self, slots: Array) -> ClustererState:
+        """The state as of the last `update`, for these slots. `restore` takes that of all."""
+        search, state = self._search, self.state
+        return ClustererState(
+            search.cluster_ids(slots),
+            search.places.founders_of(slots),
+            search.places.by_landmark(state.genes, slots, empty=0),
+            state.next_id,
+            self._levels,
+        )
+
+    def restore(self, saved: ClustererState) -> None:
+        """Carry on from an earlier clusterer of this map, before the first `update`."""
+        self.graph.take_edits()
+        founders = saved.founders[self.graph.present_slots()]
+        self._search = OnlineSearch(self.graph, self.settings, founders)
+        self._search.resume(saved.cluster_ids, saved.next_id, saved.genes)
+        self._changes = Changes(self.graph, saved.cluster_ids)
+        self._levels, self._hierarchy = saved.levels, Hierarchy(saved.levels)
+        self._edits_since_levels = len(self.graph)
+
+    def evolved_since(self, searches: int) -> Array:
+        """The slots whose genes may have changed since `state.windows` had this value."""
+        return self._search.places.founders(self.state.searched_since(searches))
+
+    def _follow_levels(self) -> None:
+        self._edits_since_levels = 0
+        if self._hierarchy:
+            layout = self._search.layout()
+            self._levels = self._hierarchy.follow(layout, layout.measure(), self.settings)
 
     def _settle(self) -> None:
         """Follow the edits, and give each cluster its id."""
         self._follow_edits()
-        renamed = self.state.publish()
-        self._changes.note_renamed(renamed)
+        renamed = self._search.publish()
+        self._changes.note_cluster_ids(renamed, self._search.cluster_ids(renamed))
         if self._planner:
             self._unplanned.update(renamed.tolist())
 
     def _follow_edits(self) -> None:
-        """Restore the guarantees where the map changed, and search again around there."""
         edits = self.graph.take_edits()
         if not any(edits):
             return
-        self.edit_count += 1
         self._edits_since_levels += len(edits.reshaped)
         self._changes.note_edits(edits)
         if self._planner:
-            self._unplanned.update(*edits)
+            self._unplanned.update(edits.reshaped, edits.moved, edits.repriced)
+        for missed, more in zip(self._missed or (), edits, strict=False):
+            missed |= more
         self._search.follow(edits)
 
 
@@ -175,7 +238,8 @@ def warm_up() -> None:
     for engine in ENGINES:
         live = MapClusterer(engine=engine)
         live.add_landmark(0, (0.0, 0.0))
-        live.adopt({0: 0}, {})
+        live.update()
+        live.configure(place_radius=0.5)
         live.add_landmark(1, (1.0, 0.0))
         live.plan(0, 0)
         live.remove_landmark(0)

@@ -21,7 +21,7 @@ class Metrics(NamedTuple):
 
 def pieces_of(layout: Layout) -> Array:
     """Each landmark's connected piece of its cluster, numbered from 0 up."""
-    inside, size = layout.routes[~layout.is_cut()], len(layout.positions)
+    inside, size = layout.inner_links(), len(layout.positions)
     routes = coo_matrix((np.ones(len(inside), bool), inside.T), shape=(size, size))
     return np.asarray(connected_components(routes, directed=False)[1])
 

@@ -13,10 +13,9 @@ from map_clustering_ros.core.graph.layout import Clusters, Layout, Parents
 from map_clustering_ros.core.graph.map_graph import MapGraph
 from map_clustering_ros.core.graph.networkx import to_networkx
 from map_clustering_ros.core.graph.validation import LandmarkId
-from map_clustering_ros.core.hierarchy import Hierarchy
+from map_clustering_ros.core.hierarchy import Hierarchy, HierarchyState
 from map_clustering_ros.core.planning.planner import Plan, Planner
 from map_clustering_ros.core.search.fitness import Fitness
-from map_clustering_ros.core.search.state import State
 from map_clustering_ros.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -62,21 +61,12 @@ class Clustering:
     graph: MapGraph
     settings: Settings = field(repr=False)
     fitness: Fitness
-    clusters: Clusters = field(repr=False)
     cluster_by_slot: Array = field(repr=False)
     history: tuple[float, ...] = field(default=(), repr=False)  # The fitness by generation.
     alternatives: tuple["Clustering", ...] = field(default=(), repr=False)  # Best first.
     distance: int = field(default=0, repr=False)  # Routes that only it, or only the best, cuts.
-
-    known_parents: Parents | None = field(default=None, repr=False)  # From a live clusterer.
-
-    @classmethod
-    def of(cls, state: State, graph: MapGraph, history: tuple[float, ...] = ()) -> "Clustering":
-        """The published clusters, on a copy of the map that will not change."""
-        cluster_by_slot = state.cluster_ids.copy()
-        return cls(
-            graph, state.settings, state.fitness(), state.clusters(), cluster_by_slot, history
-        )
+    founders: Array | None = field(default=None, repr=False)  # A slot for each landmark.
+    known_levels: HierarchyState = field(default=HierarchyState(), repr=False)  # To carry on from.
 
     @cached_property
     def assignment(self) -> dict[LandmarkId, int]:
@@ -86,14 +76,16 @@ class Clustering:
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout.of(self.graph, self.cluster_by_slot)
+        return Layout.of(self.graph, self.cluster_by_slot, self.founders)
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        return self.layout.measure()
 
     @cached_property
     def levels(self) -> tuple[Level, ...]:
         """These clusters, then clusters of those, and so on until a level is small."""
-        parents = self.known_parents
-        if parents is None:
-            parents = Hierarchy().follow(self.layout, self.clusters, self.settings)
+        parents, _ = Hierarchy(self.known_levels).follow(self.layout, self.clusters, self.settings)
         return levels_of(self.graph, self.layout, self.clusters, parents)
 
     def plan(self, start: LandmarkId, goal: LandmarkId) -> Plan:

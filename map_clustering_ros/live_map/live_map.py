@@ -12,9 +12,9 @@ import numpy as np
 from map_clustering_ros.core.base.arrays import NONE, Array
 from map_clustering_ros.core.base.errors import MapError
 from map_clustering_ros.core.changes import Change
-from map_clustering_ros.core.clusterer import MapClusterer
+from map_clustering_ros.core.clusterer import ClustererState, MapClusterer
 from map_clustering_ros.core.graph.layout import Clusters, Layout, Parents
-from map_clustering_ros.core.hierarchy import Remembered
+from map_clustering_ros.core.hierarchy import Hierarchy, HierarchyState
 from map_clustering_ros.core.results import Level, levels_of
 from map_clustering_ros.formats import read_map, write_map
 from map_clustering_ros.formats.files import naming
@@ -92,7 +92,7 @@ class LiveMap:
     def _begin(self, next_ids: list[int]) -> None:
         self.live = MapClusterer(**self.settings.for_clusterer())
         self.live.state.next_id = next_ids[0]
-        self.live.hierarchy.remembered = [Remembered({}, each) for each in next_ids[1:]]
+        self._hierarchy = Hierarchy(HierarchyState((), tuple(next_ids[1:])))
         self.store = MarkerStore(
             self.live.graph, self.recorder.journal, self.settings.snap_distance, self._refuse
         )
@@ -107,11 +107,27 @@ class LiveMap:
             self.store.restore(file)
             journal.clear()
             genes = {each: np.frombuffer(blob, "<f4") for each, blob in file.rows("population")}
-            self.live.adopt(dict(file.rows("assignments")), genes)
-            self._saved_windows = self.live.state.windows
+            levels: dict[int, dict[int, int]] = {}
             for level, cluster, parent in file.rows("parents"):
-                self._saved_parents[level, cluster] = parent
-                self.live.hierarchy.remembered[level].parents[cluster] = parent
+                self._saved_parents[level, cluster] = levels.setdefault(level, {})[cluster] = parent
+            self._hierarchy.state = self._hierarchy.state._replace(parents=tuple(levels.values()))
+            ids, assignment = self.live.graph.ids, dict(file.rows("assignments"))
+            none = np.zeros(self.live.settings.population_size, "<f4")
+            self.live.restore(
+                ClustererState(
+                    np.array([assignment.get(each, NONE) for each in ids], int),
+                    np.arange(len(ids)),
+                    np.array(
+                        [
+                            genes[each] if len(genes.get(each, ())) == len(none) else none
+                            for each in ids
+                        ]
+                    ),
+                    self.live.state.next_id,
+                    self._hierarchy.state,
+                )
+            )
+            self._saved_windows = self.live.state.windows
         elif self._first_map is not None:
             numbers = numbered_for_messages(self._first_map)
             if self._first_map.source is not None or any(map(ne, numbers, numbers.values())):
@@ -132,7 +148,7 @@ class LiveMap:
     @property
     def version(self) -> tuple[object, ...]:
         """Differs whenever a snapshot would: routes change without a revision."""
-        return self.revision, self.live.edit_count, self.settings
+        return self.revision, self.live.graph.route_count, self.settings
 
     @property
     def output_frame(self) -> str:
@@ -153,10 +169,12 @@ class LiveMap:
 
     def snapshot(self) -> Snapshot:
         """Call it right after `commit`."""
-        graph, state = self.live.graph, self.live.state
+        graph = self.live.graph
         ids = np.fromiter(graph.ids, np.int32, len(graph.ids))[graph.present_slots()]
-        layout, clusters = state.layout(), state.clusters()
-        parents = self.live.follow_levels(layout, clusters)
+        layout = self.live.layout()
+        clusters = layout.measure()
+        self.live.set_levels(self._hierarchy.follow(layout, clusters, self.live.settings))
+        parents = self._hierarchy.state.parents
         self._save_parents(parents)
         return Snapshot(self.revision, self.output_frame, ids, layout, clusters, parents)
 
@@ -196,12 +214,12 @@ class LiveMap:
         """
         graph, state = self.live.graph, self.live.state
         if not self._unsaved_genes and state.windows != self._saved_windows:
-            self._unsaved_genes = set(state.searched_since(self._saved_windows).tolist())
+            self._unsaved_genes = set(self.live.evolved_since(self._saved_windows).tolist())
             self._saved_windows = state.windows
         for _ in range(min(most, len(self._unsaved_genes))):
             slot = self._unsaved_genes.pop()
             if graph.arrays.present[slot]:
-                genes = state.genes[slot].astype("<f4").tobytes()
+                genes = self.live.export(np.array([slot])).genes[0].astype("<f4").tobytes()
                 self.recorder.journal["population"][graph.ids[slot],] = (genes,)
         self.recorder.save()
         return bool(self._unsaved_genes)
@@ -214,7 +232,7 @@ class LiveMap:
         self.recorder.file.close()
 
     def _next_ids(self) -> list[int]:
-        return [self.live.state.next_id, *self.live.hierarchy.next_ids]
+        return [self.live.state.next_id, *self._hierarchy.state.next_ids]
 
     def _save_parents(self, parents: Parents) -> None:
         rows = {(level, k): v for level, each in enumerate(parents) for k, v in each.items()}
@@ -240,7 +258,7 @@ class LiveMap:
             slots = [graph.slots[landmark] for landmark in kept]
             positions, cluster_ids = (
                 graph.arrays.position[slots],
-                self.live.state.cluster_ids[slots],
+                self.live.export(np.array(slots, int)).cluster_ids,
             )
             if change.removed:
                 last = [self.store.last_positions[cast(int, each)] for each in change.removed]

@@ -53,7 +53,7 @@ class Outlines:
         if not 0.8 < spacing / self._spacing < 1.25:
             self._spacing, self._known = spacing, {}
         ids, first, labels = np.unique(layout.cluster_ids, return_index=True, return_inverse=True)
-        inside = layout.routes[~layout.is_cut()]
+        inside = layout.inner_links()
         inside = inside[np.argsort(labels[inside[:, 0]], kind="stable")]
         owners = labels[inside[:, 0]]
         bounds = np.searchsorted(owners, np.arange(len(ids) + 1)).tolist()

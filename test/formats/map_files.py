@@ -5,7 +5,6 @@ import json
 import numpy as np
 
 from map_clustering_ros import Clustering, Fitness, Settings
-from map_clustering_ros.core.graph.layout import Layout
 
 
 def clustered(graph):
@@ -15,9 +14,7 @@ def clustered(graph):
         graph=graph,
         settings=Settings(),
         fitness=Fitness(*[0.5] * 6),
-        clusters=Layout.of(graph, cluster_by_slot).measure(),
         cluster_by_slot=cluster_by_slot,
-        known_parents=(),
     )
 
 

@@ -25,19 +25,35 @@ class Layout(NamedTuple):
     positions: Array  # (n, 3)
     cluster_ids: Array  # (n,)
     routes: Array  # (routes, 2) rows
+    founders: Array | None = None  # (n,) the row that founded each one's place, if there are places
 
     @classmethod
-    def of(cls, graph: MapGraph, cluster_by_slot: Array) -> "Layout":
+    def of(cls, graph: MapGraph, cluster_by_slot: Array, founders: Array | None = None) -> "Layout":
+        """`founders` has a slot for each landmark."""
         slots = graph.present_slots()
         rows = np.full(len(graph.arrays.present), NONE)
         rows[slots] = np.arange(len(slots))
-        return cls(graph.arrays.position[slots], cluster_by_slot[slots], rows[graph.route_slots()])
+        positions, routes = graph.arrays.position[slots], rows[graph.route_slots()]
+        return cls(
+            positions, cluster_by_slot[slots], routes, None if founders is None else rows[founders]
+        )
 
     def only(self, cluster_ids: Array) -> "Layout":
         """The part that these clusters make up."""
         kept = np.isin(self.cluster_ids, cluster_ids)
         routes = self.routes[kept[self.routes[:, 0]] & kept[self.routes[:, 1]]]
-        return Layout(self.positions[kept], self.cluster_ids[kept], (kept.cumsum() - 1)[routes])
+        rows = kept.cumsum() - 1
+        founders = None if self.founders is None else rows[self.founders[kept]]
+        return Layout(self.positions[kept], self.cluster_ids[kept], rows[routes], founders)
+
+    def inner_links(self) -> Array:
+        """What holds each cluster together: its own routes, and its landmarks' ties to places."""
+        inside = self.routes[~self.is_cut()]
+        if self.founders is None:
+            return inside
+        ties = np.column_stack((self.founders, np.arange(len(self.founders))))
+        is_tie = (ties[:, 0] != ties[:, 1]) & (self.cluster_ids[self.founders] == self.cluster_ids)
+        return np.concatenate((inside, ties[is_tie]))
 
     def measure(self) -> Clusters:
         ids, rows, sizes = np.unique(self.cluster_ids, return_inverse=True, return_counts=True)
@@ -52,3 +68,9 @@ class Layout(NamedTuple):
     def is_cut(self) -> Array:
         """For each route, whether it joins two clusters."""
         return self.cluster_ids[self.routes[:, 0]] != self.cluster_ids[self.routes[:, 1]]
+
+    def neighbours(self) -> Array:
+        """The (pairs, 2) ids of clusters that a route joins, the lower first, in rising order."""
+        one, other = self.cluster_ids[self.routes[self.is_cut()]].astype(np.int64).T
+        pairs = np.unique(np.minimum(one, other) << 32 | np.maximum(one, other))
+        return np.column_stack((pairs >> 32, pairs & 0xFFFFFFFF))

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from map_clustering_ros.core.base.arrays import NONE, Array, enlarged
+from map_clustering_ros.core.base.arrays import NONE, Array, enlarged, record
 
 CLOSED = math.inf  # The cost of driving a one-way route backwards.
+# The landmarks of a place: their number, their centre as seen from the place, and their radius.
+FOOTPRINT = record(**dict.fromkeys(("count", "x", "y", "z", "radius"), np.float64))
 
 
 class MapArrays(NamedTuple):
@@ -24,6 +26,7 @@ class MapArrays(NamedTuple):
     next_arc: Array  # (arcs,)
     previous_arc: Array  # (arcs,)
     arc_cost: Array  # (arcs,) NaN for the route's length, or CLOSED
+    footprint: Array = np.empty(0, FOOTPRINT)  # (slots,) in a graph of places under `max_radius`
 
     @classmethod
     def empty(cls) -> "MapArrays":

@@ -45,6 +45,11 @@ class Edits(NamedTuple):
     reshaped: set[int]  # Came, went, or gained or lost a route.
     moved: set[int]
     repriced: set[int]  # A route from here has another cost, or was opened or closed one way.
+    routes: set[int]  # Not slots, but the numbers of the routes that were added or removed.
+
+    @classmethod
+    def none(cls) -> "Edits":
+        return cls(set(), set(), set(), set())
 
 
 class MapGraph:
@@ -60,7 +65,7 @@ class MapGraph:
         self._all_routes = 0
         self._free_slots: list[int] = []
         self._free_routes: list[int] = []
-        self._edits = Edits(set(), set(), set())
+        self._edits = Edits.none()
 
     @classmethod
     def from_arrays(
@@ -131,6 +136,16 @@ class MapGraph:
                     self.ids[start], self.ids[end], *costs[2 * route : 2 * route + 2]
                 )
 
+    def routes_at(self, slot: int) -> Iterator[int]:
+        """The numbers of a slot's routes, also of those that wait."""
+        arc = int(self.arrays.first_arc[slot])
+        while arc != NONE:
+            yield arc // 2
+            arc = int(self.arrays.next_arc[arc])
+
+    def __deepcopy__(self, _: object) -> "MapGraph":
+        return self.copy()
+
     def copy(self) -> "MapGraph":
         twin = copy.copy(self)
         vars(twin).pop("_routes", None)
@@ -168,6 +183,11 @@ class MapGraph:
                 self._edits.moved.add(slot)
         self.arrays.position[slot] = point
 
+    def move_landmarks(self, slots: Array, positions: Array) -> None:
+        """Move many landmarks that are on the map, to positions that are checked already."""
+        self.arrays.position[slots] = positions
+        self._edits.moved.update(slots.tolist())
+
     def remove_landmark(self, landmark: LandmarkId) -> None:
         """Take a landmark off the map, if it is there. Its routes wait for it to come back."""
         if checked_id(landmark) in self:
@@ -185,7 +205,7 @@ class MapGraph:
             raise MapError(f"one_way must be True or False, not {one_way!r}; a cost comes after it")
         if start == end:
             return
-        arc = self._arc(start, end)
+        arc = self.arc(start, end)
         is_new = arc == NONE
         if is_new:
             arc = self._new_route(start, end)
@@ -197,7 +217,7 @@ class MapGraph:
 
     def remove_route(self, start: LandmarkId, end: LandmarkId, one_way: bool = False) -> None:
         """Remove a route if it is there, or with `one_way` only its direction from `start`."""
-        arc = self._arc(checked_id(start), checked_id(end))
+        arc = self.arc(checked_id(start), checked_id(end))
         if arc == NONE:
             return
         if one_way and self.arrays.arc_cost[arc ^ 1] != CLOSED:
@@ -208,6 +228,7 @@ class MapGraph:
         self.arrays.unlink(arc ^ 1, far)
         self._free_routes.append(self._routes.pop(_pair(near, far)))
         self._all_routes -= 1
+        self._edits.routes.add(arc // 2)
         self._count_route(near, far, -1)
 
     def touch(self, slots: Iterable[int]) -> None:
@@ -216,7 +237,7 @@ class MapGraph:
 
     def take_edits(self) -> Edits:
         """What changed since the last call. Slots that fell empty are reused from now on."""
-        edits, self._edits = self._edits, Edits(set(), set(), set())
+        edits, self._edits = self._edits, Edits.none()
         present, first_arc = self.arrays.present, self.arrays.first_arc
         for slot in edits.reshaped:
             if not present[slot] and first_arc[slot] == NONE:
@@ -261,7 +282,8 @@ class MapGraph:
                 self._edits.reshaped.add(neighbour)
             arc = arrays.next_arc[arc]
 
-    def _arc(self, start: LandmarkId, end: LandmarkId) -> int:
+    def arc(self, start: LandmarkId, end: LandmarkId) -> int:
+        """The arc from one to the other, open or closed. NONE if they have no route."""
         near, far = self.slots.get(start), self.slots.get(end)
         if near is None or far is None:
             return NONE
@@ -277,6 +299,7 @@ class MapGraph:
             self.arrays = self.arrays.with_more_arcs()
         self._routes[_pair(near, far)] = route
         self._all_routes += 1
+        self._edits.routes.add(route)
         arc = 2 * route + (near > far)
         self.arrays.link(arc, near, far)
         self.arrays.link(arc ^ 1, far, near)

@@ -75,11 +75,23 @@ class Partition(NamedTuple):
             unreported=enlarged(self.unreported, slots),
         )
 
-    def dissolve_all(self) -> None:
-        """Make every landmark new to the search. Their published ids are kept."""
-        self.landmarks["leader"], self.clusters["size"] = NONE, 0
-        for name in ("landmarks", "counted_landmarks", "counted_clusters", "counted_size_square"):
-            self.totals[name] = 0
+    def dissolve(self, leaders: Array, cluster_size: int) -> Array:
+        """Make these clusters' landmarks new to the search, but for their ids. Returns them."""
+        slots = np.flatnonzero(np.isin(self.landmarks["leader"], leaders))
+        sizes, exits = (self.clusters[name][leaders].astype(float) for name in ("size", "exits"))
+        counted = sizes[(exits > 0) | (sizes >= cluster_size)]
+        self.landmarks["leader"][slots], self.clusters["size"][leaders] = NONE, 0
+        self.totals["landmarks"] -= len(slots)
+        self.totals["counted_landmarks"] -= counted.sum()
+        self.totals["counted_clusters"] -= len(counted)
+        self.totals["counted_size_square"] -= counted @ counted
+        return slots
+
+    def mark_unreported(self, slots: Array) -> None:
+        """Have the ids of these landmarks, which must be all, worked out again."""
+        self.landmarks["unreported"] = False
+        self.landmarks["unreported"][slots] = True
+        self.unreported[: len(slots)], self.totals["unreported"] = slots, len(slots)
 
 
 @inlined

@@ -6,7 +6,7 @@ from map_clustering_ros.core.base.arrays import NONE, Record
 from map_clustering_ros.core.base.compiled import inlined
 from map_clustering_ros.core.search import fitness
 from map_clustering_ros.core.search.partition import square_length
-from map_clustering_ros.core.search.solution import Solution, radius_of, sums_of
+from map_clustering_ros.core.search.solution import Solution, loss_of, sums_of
 from map_clustering_ros.core.search.window import Window, sums_of_site
 
 
@@ -24,7 +24,7 @@ def nearest_cluster(window: Window, solution: Solution, landmark: int) -> int:
         if distance < least:
             if limit < math.inf:
                 grown = fitness.combined(sums_of(cluster), sums_of_site(site), 1.0, 0.0)
-                if radius_of(window, solution.members, cluster.first, grown, landmark) > limit:
+                if loss_of(window, solution.members, cluster.first, grown, landmark) == math.inf:
                     continue
             nearest, least = label, distance
     return nearest

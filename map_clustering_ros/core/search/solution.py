@@ -153,11 +153,39 @@ def radius_of(window: Window, links: Array, first: int, sums: Sums, toggled: int
     return math.sqrt(farthest)
 
 
+@inner
+def landmarks_fit(window: Window, links: Array, first: int, toggled: int) -> bool:
+    """Whether the landmarks of such a set of places are within `max_radius` of their own centre."""
+    count = x = y = z = 0.0
+    for is_summing in range(1 if len(window.footprints) else -1, -1, -1):
+        place, added = first, toggled
+        while place != NONE or added != NONE:
+            if place == NONE:
+                index, added = added, NONE
+            else:
+                index, place = place, links[place].next
+                if index == toggled:
+                    added = NONE
+                    continue
+            site = window.sites[index]
+            own = window.footprints[site.slot]
+            dx, dy, dz = site.x + own.x - x, site.y + own.y - y, site.z + own.z - z
+            if is_summing:
+                count += own.count
+                share = own.count / count
+                x, y, z = x + share * dx, y + share * dy, z + share * dz
+            elif math.sqrt(square_length(dx, dy, dz)) + own.radius > window.prices.radius_limit:
+                return False
+    return True
+
+
 @inlined
 def loss_of(window: Window, links: Array, first: int, sums: Sums, toggled: int) -> float:
     """The `width_loss` of such a set."""
     if not window.prices.radius_matters or sums.size < 2:
         return 0.0
+    if not landmarks_fit(window, links, first, toggled):
+        return math.inf
     return width_loss(window.prices, sums.size, radius_of(window, links, first, sums, toggled))
 
 

@@ -5,7 +5,6 @@ from collections.abc import Collection
 import numpy as np
 
 from map_clustering_ros.core.base.arrays import NONE, Array, enlarged
-from map_clustering_ros.core.graph.layout import Clusters, Layout
 from map_clustering_ros.core.graph.map_arrays import MapArrays
 from map_clustering_ros.core.graph.map_graph import MapGraph
 from map_clustering_ros.core.search.fitness import Fitness, Objective
@@ -35,6 +34,7 @@ class State:
     @property
     def cluster_ids(self) -> Array:
         """By slot, as of the last `publish`; NONE where there is no landmark."""
+        self._keep_up_with_graph()
         return self.partition.landmarks["published_id"]
 
     @property
@@ -86,9 +86,20 @@ class State:
             self.genes = np.zeros((len(self.genes), settings.population_size), np.float32)
         slots = self.graph.present_slots()
         if (settings.cluster_size, settings.max_radius) != (former.cluster_size, former.max_radius):
-            self.partition.dissolve_all()
-            return self.repair(slots)
+            return self.repair(self.partition.dissolve(self.leaders_of(slots), former.cluster_size))
         return slots if self.objective != objective else slots[:0]
+
+    @property
+    def surplus(self) -> float:
+        """How many more clusters there are than `cluster_size` calls for."""
+        return self.counted_clusters - self.counted_landmarks / self.settings.cluster_size
+
+    def leaders_of(self, slots: Array) -> Array:
+        return np.unique(self.partition.landmarks["leader"][slots])
+
+    def divide_anew(self, leaders: Array) -> Array:
+        """Treat these clusters' landmarks as new, but for their ids. Returns where to search."""
+        return self.repair(self.partition.dissolve(leaders, self.settings.cluster_size))
 
     def repair(
         self, reshaped: Collection[int] | Array, moved: Collection[int] | Array = ()
@@ -102,12 +113,21 @@ class State:
 
     def resume(self, slots: Array, cluster_ids: Array) -> None:
         """Start from a clustering that was published under these ids."""
+        if len(slots) == 0:
+            return
         self.impose(slots, np.unique(cluster_ids, return_inverse=True)[1])
-        landmarks = self.partition.landmarks
-        landmarks["published_id"][slots] = cluster_ids
-        landmarks["published_leader"][slots] = landmarks["leader"][slots]
-        self.next_id = max(self.next_id, cluster_ids.max() + 1)
+        self.inherit_ids(slots, cluster_ids)
         self.repair((), moved=slots)
+
+    def inherit_ids(self, slots: Array, cluster_ids: Array) -> None:
+        """Take these as what was last published of all landmarks. NONE is one that is new."""
+        ids, firsts, rows = np.unique(cluster_ids, return_index=True, return_inverse=True)
+        self.partition.landmarks["published_id"][slots] = cluster_ids
+        self.partition.landmarks["published_leader"][slots] = np.where(
+            ids == NONE, NONE, slots[firsts]
+        )[rows]
+        self.partition.mark_unreported(slots)
+        self.next_id = max(self.next_id, cluster_ids.max(initial=NONE) + 1)
 
     def publish(self) -> Array:
         """Give each cluster its id, and return the slots where that changed."""
@@ -124,16 +144,6 @@ class State:
             fit_box(self.graph.arrays, box)
         values = components(self.partition, self.objective, box)
         return Fitness(float(np.dot(values, self.objective[3:])), *values)
-
-    def layout(self) -> Layout:
-        return Layout.of(self.graph, self.cluster_ids)
-
-    def clusters(self) -> Clusters:
-        leaders = np.flatnonzero(self.partition.clusters["size"])
-        leaders = leaders[np.argsort(self.cluster_ids[leaders])]
-        rows = self.partition.clusters[leaders]
-        centres = np.column_stack((rows["x"], rows["y"], rows["z"]))
-        return Clusters(self.cluster_ids[leaders], rows["size"], centres, rows["radius"])
 
     def _keep_up_with_graph(self) -> None:
         slots = len(self.graph.arrays.present)

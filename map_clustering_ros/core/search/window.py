@@ -65,6 +65,7 @@ class Window(NamedTuple):
     neighbours: Array  # Indices of `sites`.
     prices: Prices
     tip: Tip
+    footprints: Array  # By slot, or empty: see `MapArrays`.
 
 
 @inlined
@@ -132,15 +133,22 @@ def open_window(
     limit = radius + RADIUS_SLACK if objective.max_radius > 0 else math.inf
     cut_route = objective.regularity * totals.landmarks / max(totals.arcs, 1)
     map_size = float(totals.landmarks)
-    prices = Prices(objective, map_size, cut_route, radius, limit, 2 * extent > radius, outside)
-    return Window(sites, neighbours, prices, NO_TIP)
+    matters = 2 * extent > radius or len(graph.footprint) > 0
+    prices = Prices(objective, map_size, cut_route, radius, limit, matters, outside)
+    return Window(sites, neighbours, prices, NO_TIP, graph.footprint)
 
 
 @allocating
 def with_tip(window: Window, tip: Tip) -> Window:
     for index in range(len(window.sites)):
         if window.sites[index].slot == tip.landmark:
-            return Window(window.sites, window.neighbours, window.prices, Tip(index, tip.leeway))
+            return Window(
+                window.sites,
+                window.neighbours,
+                window.prices,
+                Tip(index, tip.leeway),
+                window.footprints,
+            )
     return window
 
 

@@ -11,7 +11,7 @@ from map_clustering_ros.simulation.maps import mesh
 def corridors(*sizes):
     """A clusterer with one corridor, cut into clusters of these sizes, and a trail along it."""
     live = MapClusterer(mesh(sum(sizes), 1))
-    live.adopt(dict(enumerate(np.repeat(range(len(sizes)), sizes))), {})
+    live.state.resume(live.graph.present_slots(), np.repeat(range(len(sizes)), sizes))
     trail = Trail(live.state)
     for slot in range(sum(sizes)):
         trail.extend(slot)
