@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from map_clustering_ros.core.base.dependencies import explained_imports
+
 if TYPE_CHECKING:
     from map_clustering_ros.core.base.errors import InputError as InputError
     from map_clustering_ros.core.base.errors import MapError as MapError
@@ -48,7 +50,9 @@ __all__ = [name for names in _MODULES.values() for name in names]
 def __getattr__(name: str) -> Any:
     for module, names in _MODULES.items():
         if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
+            # Python would report a dependency's AttributeError as "cannot import name".
+            with explained_imports():
+                return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
