@@ -39,7 +39,7 @@ setup(
     install_requires=[
         "matplotlib>=3.5",
         "networkx>=2.4",
-        "numba>=0.55",
+        "numba>=0.55,<0.69",  # core/base/numba_internals.py is tested on these.
         "numpy>=1.21",
         "pillow>=9",
         "scipy>=1.8",

@@ -6,11 +6,19 @@ import sys
 from collections.abc import Sequence
 
 from map_clustering_ros import __version__
-from map_clustering_ros.cli import cluster, demo, plan, replay, score
+from map_clustering_ros.cli import cluster, compile, demo, plan, replay, score
 from map_clustering_ros.cli.options import add_settings
+from map_clustering_ros.core.base.dependencies import explained_imports
 from map_clustering_ros.core.base.errors import InputError
 
-COMMANDS = {"cluster": cluster, "replay": replay, "score": score, "plan": plan, "demo": demo}
+COMMANDS = {
+    "cluster": cluster,
+    "replay": replay,
+    "score": score,
+    "plan": plan,
+    "demo": demo,
+    "compile": compile,
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -26,10 +34,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         add_settings(command, module.SETTINGS)
     options = parser.parse_args(arguments)
     try:
-        status = int(COMMANDS[options.command].run(options))
+        with explained_imports():
+            status = int(COMMANDS[options.command].run(options))
         sys.stdout.flush()
         return status
-    except (InputError, ModuleNotFoundError) as error:
+    except (InputError, ImportError) as error:
         print(f"map-clustering: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

@@ -3,7 +3,7 @@
 import sys
 from dataclasses import asdict
 
-from map_clustering_ros.core.base.compiled import is_cached
+from map_clustering_ros.core.base.compiled import before_compilation, is_cached
 from map_clustering_ros.core.graph.layout import Layout
 from map_clustering_ros.core.planning.planner import Plan
 from map_clustering_ros.core.results import Clustering
@@ -12,8 +12,15 @@ from map_clustering_ros.formats import write_map
 
 
 def announce_compilation() -> None:
-    if not is_cached():
+    """Say so now if the cache is cold, or else as soon as a kernel turns out to be missing."""
+
+    def announce() -> None:
         print("Compiling the search. This takes about half a minute, once.", file=sys.stderr)
+        before_compilation(lambda: None)
+
+    before_compilation(announce)
+    if not is_cached():
+        announce()
 
 
 def print_row(name: str, value: object) -> None:
