@@ -167,7 +167,7 @@ def _digest_of_sources() -> bytes:
     }
     names = {__name__, numba_internals.__name__}
     for name, text in modules.items():
-        if b"base.compiled import" in text and re.search(rb"@(entry|inner|inlined|alloc)", text):
+        if re.search(rb"base\.compiled import [(\w\s,]*(allocating|entry|inlined|inner)", text):
             names |= {name, *re.findall(r"^from (\S+) import", text.decode(), re.MULTILINE)}
     return hashlib.sha256(b"".join(modules.get(name, b"") for name in sorted(names))).digest()
 
