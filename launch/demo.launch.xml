@@ -9,8 +9,14 @@
     <arg name="namespace" value="$(var namespace)"/>
     <arg name="rviz" value="$(var rviz)"/>
   </include>
-  <node pkg="map_clustering_ros" exec="map_publisher" name="map_publisher" namespace="$(var namespace)" output="screen">
-    <param name="map_file" value="$(var map)"/>
-    <param name="rate" value="$(var rate)"/>
-  </node>
+  <group>
+    <!-- Only an empty argument makes the name file_for_, and so sets nothing. -->
+    <let name="file_for_" value="/dev/null"/>
+    <let name="text_name" value="map_file"/>
+    <let name="text" value="$(var map)"/>
+    <node pkg="map_clustering_ros" exec="map_publisher" name="map_publisher" namespace="$(var namespace)" output="screen">
+      <param from="$(var file_for_$(var text) $(dirname)/text_parameter.yaml)" allow_substs="true"/>
+      <param name="rate" value="$(var rate)"/>
+    </node>
+  </group>
 </launch>

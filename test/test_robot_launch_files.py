@@ -25,7 +25,21 @@ def test_a_launch_file_names_only_executables_files_and_arguments_that_exist(nam
     files += [f"launch/{file}" for file in re.findall(r'dirname\)/([^"]+)', text)]
     assert all((ROOT / file).is_file() for file in files)
     declared = {argument.get("name") for argument in launch.iterfind("arg")}
+    declared |= {variable.get("name") for variable in launch.iter("let")}
     assert set(re.findall(r"\(var (\w+)\)", text)) <= declared
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("launch/*.xml")), ids=lambda path: path.stem)
+def test_a_launch_file_uses_only_what_humble_has_before_1_0_9(path):
+    text = path.read_text()
+    assert set(re.findall(r"\$\(([\w-]+)", text)) <= {
+        "var",
+        "env",
+        "anon",
+        "dirname",
+        "find-pkg-share",
+    }
+    assert "on_exit" not in text
 
 
 def test_the_recorders_configuration_and_page_have_every_setting():

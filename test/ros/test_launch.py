@@ -28,7 +28,8 @@ def test_the_shipped_parameters_are_the_defaults_and_all_are_documented():
     shipped = yaml.safe_load((ROOT / "config/map_clustering.yaml").read_text())
     values = shipped["/**/map_clustering"]["ros__parameters"]
     assert NodeSettings().changed(**values) == NodeSettings()
-    assert asdict(NodeSettings()).keys() - values.keys() == {"state_file", "run_name", "namespaces"}
+    unset = {"state_file", "run_name", "namespaces", "place_radius"}
+    assert asdict(NodeSettings()).keys() - values.keys() == unset
     tables = MANUAL + (ROOT / "docs/fitness.md").read_text()
     assert all(f"| `{name}` |" in tables for name in NodeSettings.rules())
 
