@@ -1,26 +1,17 @@
 """The node that drives the simulated robot through every room of its floor plan."""
 
-from dataclasses import dataclass
-
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from std_msgs.msg import Float32
 
 from map_clustering_ros.core.base.errors import SettingsError
-from map_clustering_ros.core.settings import Declared, setting
+from map_clustering_ros.ros.gazebo.settings import TourSettings
 from map_clustering_ros.ros.place_recorder.node import pose_of
 from map_clustering_ros.ros.qos import LATCHED, NEWEST
 from map_clustering_ros.ros.runtime.parameters import Parameters
 from map_clustering_ros.simulation.floor_plan import read_floor_plan
 from map_clustering_ros.simulation.tour import Driver
-
-
-@dataclass(frozen=True)
-class TourSettings(Declared):
-    world: str = setting("", "The floor plan's file.", fixed=True)
-    speed: float = setting(1.0, "Metres a second on a straight.", low=0.05, high=1.5)
-    enabled: bool = setting(True, "While false, cmd_vel is left to other nodes.")
 
 
 class TourDriver(Node):

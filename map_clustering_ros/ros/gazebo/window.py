@@ -3,6 +3,7 @@
 `gz sim -g` opens the window in a grandchild, and passes no signal on to it.
 """
 
+import argparse
 import os
 import signal
 import subprocess
@@ -14,6 +15,8 @@ from map_clustering_ros.ros.gazebo.server import gazebo_command
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(prog="gazebo_window", description="Open Gazebo's window.")
+    parser.parse_known_args()  # A launch file adds ROS's arguments.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     try:

@@ -1,7 +1,6 @@
 """The `map_publisher` node: plays a map file as a robot's discovery."""
 
 import time
-from dataclasses import dataclass
 from typing import cast
 
 from rclpy.clock import Clock, ClockType
@@ -9,20 +8,13 @@ from rclpy.node import Node
 from visualization_msgs.msg import Marker, MarkerArray
 
 from map_clustering_ros.core.graph.map_graph import MapGraph
-from map_clustering_ros.core.settings import Declared, setting
 from map_clustering_ros.formats import read_map
 from map_clustering_ros.formats.numbering import numbered_for_messages
 from map_clustering_ros.ros.discoveries import discovery_publisher, landmark_marker, route_marker
+from map_clustering_ros.ros.map_publisher.settings import PublisherSettings
 from map_clustering_ros.ros.runtime.parameters import Parameters
 from map_clustering_ros.simulation.discovery import Arrival, arrivals
 from map_clustering_ros.simulation.maps import town
-
-
-@dataclass(frozen=True)
-class PublisherSettings(Declared):
-    map_file: str = setting("", "The map to play. Empty: a generated town.", fixed=True)
-    rate: float = setting(50.0, "Landmarks a second.", low=0.001, high=1e6, fixed=True)
-    map_frame: str = setting("map", "The frame of the markers.", fixed=True)
 
 
 def map_for_messages(path: str | None) -> MapGraph:
