@@ -20,9 +20,8 @@ from map_clustering_ros.ros.discoveries import discovery_publisher
 from map_clustering_ros.ros.map_publisher.node import markers_of
 from map_clustering_ros.ros.qos import LATCHED, UPDATES
 from map_clustering_ros.ros.runtime.process import command_for, parameter_arguments
+from map_clustering_ros.ros.waiting import spin_until
 from map_clustering_ros.simulation.discovery import Arrival
-
-_PATIENCE = 180.0  # Seconds. A small computer compiles slowly.
 
 
 @contextmanager
@@ -70,15 +69,8 @@ class Demo(ExitStack):
         )
 
     def until(self, condition: Callable[[], object]) -> None:
-        deadline = time.monotonic() + _PATIENCE
-        while not condition():
-            if self.process.poll() is not None:
-                raise InputError(f"the node ended with status {self.process.returncode}")
-            if time.monotonic() > deadline:
-                raise InputError(
-                    "the node does not answer; does a firewall block DDS on this host?"
-                )
-            self._executor.spin_once(0.005)
+        trouble = "the node does not answer; does a firewall block DDS on this host?"
+        spin_until(self._executor, condition, self._check_process, trouble)
 
     def wait_for_node(self) -> None:
         self.until(lambda: self._full_clouds)
@@ -104,6 +96,10 @@ class Demo(ExitStack):
         self.until(lambda: self._full_revision >= self.assignments.revision)
         self.assignments.take_full(self._full_clouds[-1])
         return self.assignments.cluster_of
+
+    def _check_process(self) -> None:
+        if self.process.poll() is not None:
+            raise InputError(f"the node ended with status {self.process.returncode}")
 
     def _take_full(self, cloud: PointCloud2) -> None:
         # It is read only if need be, which would else add to the times that are measured.

@@ -19,9 +19,9 @@ from map_clustering_ros.core.base.errors import InputError
 from map_clustering_ros.ros.clouds import Assignments
 from map_clustering_ros.ros.qos import LATCHED, SENSOR
 from map_clustering_ros.ros.runtime.process import command_for, parameter_arguments
+from map_clustering_ros.ros.waiting import spin_until
 from map_clustering_ros.simulation.floor_plan import Point
 
-_PATIENCE = 300.0  # Seconds. A busy computer compiles and renders slowly.
 _SETTLING = 3.0  # Seconds for the last places to be recorded and clustered.
 _GRACE = 10.0  # Seconds for a process to end before it is killed.
 _PR_SET_PDEATHSIG = 1
@@ -51,7 +51,8 @@ class GazeboRun(ExitStack):
     def start(self) -> None:
         self._start_node("map_clustering_node", state_file=str(self.state_file))
         self._until(lambda: self._has_map, "the clustering node publishes nothing")
-        self._start("gazebo_server", f"--real-time-factor={self._real_time_factor}", self._world)
+        factor = f"--real-time-factor={self._real_time_factor}"
+        self._start("gazebo_server", factor, "--", self._world)
         self._start_node("gazebo_bridge")
         self._start_node("place_recorder")
         self._until(lambda: self._has_scan and self.trail, "no scan and pose come from Gazebo")
@@ -96,16 +97,15 @@ class GazeboRun(ExitStack):
             process.wait()
 
     def _until(self, condition: Callable[[], object], trouble: str) -> None:
-        deadline = time.monotonic() + _PATIENCE
-        while not condition():
-            for name, process in self.processes.items():
-                if process.poll() is not None:
-                    lines = self.log_of(name).read_text(errors="replace").splitlines()[-8:]
-                    ending = f"{name} ended with status {process.returncode}:"
-                    raise InputError("\n".join([ending, *lines]))
-            if time.monotonic() > deadline:
-                raise InputError(f"{trouble}; see the logs in {self._folder}")
-            self._executor.spin_once(0.1)
+        trouble = f"{trouble}; see the logs in {self._folder}"
+        spin_until(self._executor, condition, self._check_processes, trouble)
+
+    def _check_processes(self) -> None:
+        for name, process in self.processes.items():
+            if process.poll() is not None:
+                lines = self.log_of(name).read_text(errors="replace").splitlines()[-8:]
+                ending = f"{name} ended with status {process.returncode}:"
+                raise InputError("\n".join([ending, *lines]))
 
     def _take_map(self, cloud: PointCloud2) -> None:
         self._has_map = True
