@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+from scipy.spatial.transform import Rotation, Slerp
 
 from map_clustering_ros.core.base.arrays import Array
 from map_clustering_ros.core.base.errors import MapError
@@ -33,21 +33,21 @@ class Pose(NamedTuple):
     def towards(self, later: "Pose", stamp: float) -> "Pose":
         """The pose at a time between this one's and a later one's."""
         share = (stamp - self.stamp) / (later.stamp - self.stamp)
-        first, second = np.array(self.orientation), np.array(later.orientation)
-        second *= math.copysign(1.0, first @ second)  # q and -q are one orientation.
-        position = between(self.position, later.position, share)
-        return Pose.checked(stamp, position, (first + share * (second - first)).tolist())
+        turn = Slerp([0, 1], Rotation.from_quat([self.orientation, later.orientation]))
+        return Pose(stamp, between(self.position, later.position, share), (*turn(share).as_quat(),))
+
+    def rotation(self) -> Rotation:
+        return Rotation.from_quat(self.orientation)
 
     def yaw(self) -> float:
-        x, y, z, w = self.orientation
-        return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+        return float(self.rotation().as_euler("ZYX")[0])
 
     def angle_to(self, other: "Pose") -> float:
-        return 2 * math.acos(min(1.0, abs(np.dot(self.orientation, other.orientation))))
+        return float((self.rotation().inv() * other.rotation()).magnitude())
 
     def mounted(self, mount: Sequence[float]) -> tuple[Array, Array]:
         """The origin and rotation matrix of a sensor at x, y, z, roll, pitch, yaw on the robot."""
-        body = Rotation.from_quat(self.orientation)
+        body = self.rotation()
         rotation = body * Rotation.from_euler("xyz", mount[3:])
         return self.position + body.apply(mount[:3]), rotation.as_matrix()
 

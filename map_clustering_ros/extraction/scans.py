@@ -88,8 +88,12 @@ class View:
     def obstacles_near(self, points: Array, margin: float) -> Array:
         """For each piece between two successive points, whether an obstacle is that near to it."""
         flat = points[:, :2]
-        in_box = np.abs(self._obstacles - flat.mean(axis=0)) <= np.ptp(flat, axis=0) / 2 + margin
-        distances = distances_to_segments(self._obstacles[in_box.all(axis=1)], flat[:-1], flat[1:])
+        low, high = flat.min(axis=0) - margin, flat.max(axis=0) + margin
+        x, y = self._obstacles.T
+        in_box = self._obstacles[(x >= low[0]) & (x <= high[0]) & (y >= low[1]) & (y <= high[1])]
+        if len(in_box) == 0:
+            return np.zeros(len(points) - 1, bool)
+        distances = distances_to_segments(in_box, flat[:-1], flat[1:])
         return (distances < margin).any(axis=0) & self._is_on_floor(points[1:])
 
     def _is_on_floor(self, points: Array) -> Array:
