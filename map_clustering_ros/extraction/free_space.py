@@ -7,7 +7,7 @@ import numpy as np
 
 from map_clustering_ros.core.base.arrays import Array
 from map_clustering_ros.core.graph.validation import Position
-from map_clustering_ros.extraction.geometry import distances_to_segments
+from map_clustering_ros.extraction.geometry import between, distances_to_segments
 from map_clustering_ros.extraction.scans import View
 
 _VIEWS = 16
@@ -40,8 +40,8 @@ class FreeSpace:
 
         One view must see a piece whole: two could each see up to their side of a thin wall.
         """
-        points, trail = self._cut(start, end), np.array(self._trail)
-        off_trail = distances_to_segments(points, trail[:-1], trail[1:]).min(axis=1)
+        points = self._cut(start, end)
+        off_trail = self._off_trail(points)
         in_doubt = np.maximum(off_trail[:-1], off_trail[1:]) > self._radius / 2
         if not in_doubt.any():
             return True
@@ -49,11 +49,25 @@ class FreeSpace:
             (view.obstacles_near(points, self._radius) & in_doubt).any() for view in self._views
         )
 
+    def is_swept(self, start: Position, end: Position) -> bool:
+        """Whether the robot's body has covered a straight way between two spots where one stood."""
+        length = math.dist(start, end)
+        if length <= 2 * self._radius:
+            return True
+        share = self._radius / length
+        points = self._cut(between(start, end, share), between(end, start, share))
+        # The way between two points is within a quarter of the radius of one of them.
+        return bool(self._off_trail(points).max() <= 0.75 * self._radius)
+
     def is_walled(self, start: Position, end: Position) -> bool:
         """Whether a straight way runs into an obstacle that no view has seen through."""
         points = self._cut(start, end)
         near = [view.obstacles_near(points, self._radius / 2) for view in self._views]
         return bool(near) and bool(self._unseen(points, np.any(near, axis=0)).any())
+
+    def _off_trail(self, points: Array) -> Array:
+        trail = np.array(self._trail)
+        return distances_to_segments(points, trail[:-1], trail[1:]).min(axis=1)
 
     def _unseen(self, points: Array, pieces: Array) -> Array:
         for view in reversed(self._views):

@@ -1,5 +1,6 @@
 """From messages as they arrive to a map: which poses count, and when recording can begin."""
 
+import math
 import re
 from collections import deque
 from collections.abc import Callable
@@ -18,6 +19,8 @@ SETTLING = 1.0  # For every topic to be heard once.
 WAIT_FOR_NODE = 5.0
 WAIT_FOR_MAP = 60.0  # From a clustering node that is known to be there.
 
+_PARKED = 0.1  # Metres that odometry may wander while the robot stands.
+
 
 class PoseSelection:
     """Holds poses back at first, so that a respawned recorder knows its places before it adds any.
@@ -29,26 +32,33 @@ class PoseSelection:
         self.recorder, self._warn = recorder, warn
         self.frame = recorder.settings.map_frame.lstrip("/")
         self.is_recording = False
+        self.has_localizer = False
+        self.expects_localizer = False
         self._pairing = Pairing()
-        self._held: deque[tuple[Pose, str, bool]] = deque(maxlen=10_000)
-        self._has_map = self._has_localizer = self._has_warned_of_drift = False
+        # Apart, so that fast odometry cannot push out a pose that is sent only once.
+        self._held = {kind: deque[tuple[Pose, str]](maxlen=10_000) for kind in (False, True)}
+        self._parked: Pose | None = None
+        self._has_map = self._has_warned_of_drift = False
 
     def add_pose(self, pose: Pose, frame: str, is_odometry: bool, now: float) -> bool:
         """Whether it is used. Odometry gives way to a localizer, which it would contradict."""
         if not self.is_recording:
-            self._held.append((pose, frame, is_odometry))
+            self._held[is_odometry].append((pose, frame))
             return False
-        if is_odometry and self._has_localizer:
+        if is_odometry and (self.has_localizer or self._waits_for_localizer(pose, frame)):
             return False
         self._check_frame("odometry" if is_odometry else "a pose", frame)
-        self._has_localizer |= not is_odometry
-        if re.search("odom[^/]*$", self.frame) and not self._has_warned_of_drift:
+        self.has_localizer |= not is_odometry
+        if _drifts(self.frame) and not self._has_warned_of_drift:
             self._has_warned_of_drift = True
             self._warn(
                 "drift",
                 f"recording in {self.frame!r}: an odometry frame drifts and starts afresh with "
                 "the robot, so revisits will be missed; give a localized pose if there is one",
             )
+        if is_odometry and self._parked:
+            self._pairing.add_pose(self._parked, now)
+        self._parked = None
         self._pairing.add_pose(pose, now)
         return True
 
@@ -78,12 +88,30 @@ class PoseSelection:
 
     def _begin(self, now: float) -> None:
         self.is_recording = True
-        for pose, frame, is_odometry in sorted(self._held, key=lambda held: held[2]):
-            try:
-                self.add_pose(pose, frame, is_odometry, now)
-            except MapError as error:
-                self._warn("odom" if is_odometry else "pose", str(error))
-        self._held.clear()
+        for is_odometry, held in self._held.items():
+            for pose, frame in held:
+                try:
+                    self.add_pose(pose, frame, is_odometry, now)
+                except MapError as error:
+                    self._warn("odom" if is_odometry else "pose", str(error))
+            held.clear()
+
+    def _waits_for_localizer(self, odometry: Pose, frame: str) -> bool:
+        """The first place fixes the map's frame for good, so odometry is slow to give it."""
+        if self.frame == frame.lstrip("/") or not (self.expects_localizer or _drifts(frame)):
+            return False
+        self._parked = self._parked or odometry
+        if math.dist(self._parked.position, odometry.position) <= _PARKED:
+            return True
+        if self.expects_localizer or self.frame:
+            self._parked = None
+            self._warn(
+                "no pose",
+                "the robot moves, but no localized pose has come, so nothing is recorded; "
+                f"map_frame {frame!r} records a new map by odometry",
+            )
+            return True
+        return False
 
     def _check_frame(self, what: str, frame: str) -> None:
         if not (frame := frame.lstrip("/")):
@@ -94,3 +122,7 @@ class PoseSelection:
                 f"{what} in frame {frame!r} is refused: places are recorded in {self.frame!r}; "
                 "map_frame chooses the frame"
             )
+
+
+def _drifts(frame: str) -> bool:
+    return bool(re.search("odom[^/]*$", frame))

@@ -10,8 +10,6 @@ from map_clustering_ros.core.graph.validation import Position
 from map_clustering_ros.extraction.geometry import as_position
 from map_clustering_ros.extraction.place_ids import PlaceIds
 
-_COUNTED_IDS = 2**30  # Larger ids are someone's hashes: counting on from them would soon run out.
-
 
 @dataclass
 class News:
@@ -25,7 +23,7 @@ class RecordedPlaces:
     def __init__(self, ids: PlaceIds, reach: float) -> None:
         self.position_of: dict[int, Position] = {}
         self.neighbours: dict[int, set[int]] = {}
-        self._ids, self._lowest_new_id = ids, 0
+        self._ids = ids
         self._grid: Grid[int] = Grid(reach)
         self._news = News()
         self.unconfirmed: set[int] = set()  # Published, and in no map that came back yet.
@@ -37,8 +35,7 @@ class RecordedPlaces:
         return [place for _, spot in spots for place in self._grid.spots[spot]]
 
     def add(self, position: Position) -> int:
-        while (place := self._ids.take(self._lowest_new_id)) in self.position_of:
-            pass
+        place = self._ids.take(self.position_of)
         self._put(place, position)
         self.unconfirmed.add(place)
         self._news.places[place] = position
@@ -49,6 +46,14 @@ class RecordedPlaces:
             self.neighbours[first].add(second)
             self.neighbours[second].add(first)
             self._news.routes.append((first, second))
+
+    def are_linked(self, first: int, second: int, radius: float) -> bool:
+        """Whether routes lead from one to the other without leaving that radius of the first."""
+        left, reached = set(self.near(self.position_of[first], radius)), {first}
+        while reached and second not in reached:
+            left -= reached
+            reached = left & set().union(*(self.neighbours[place] for place in reached))
+        return bool(reached)
 
     def take_news(self) -> News:
         news, self._news = self._news, News()
@@ -73,8 +78,6 @@ class RecordedPlaces:
 
     def _learn(self, place: int, position: Array) -> None:
         self.unconfirmed.discard(place)
-        if place < _COUNTED_IDS:
-            self._lowest_new_id = max(self._lowest_new_id, place + 1)
         known = self.position_of.get(place)
         # The map's positions may be rounded to float32, which is no move.
         if known is None or (np.array(known, position.dtype) != position).any():

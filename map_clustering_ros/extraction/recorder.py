@@ -6,15 +6,12 @@ unbroken drive gives a connected map, and every route is a way that was driven o
 """
 
 import math
-from collections import deque
 from collections.abc import Callable
-
-import numpy as np
 
 from map_clustering_ros.core.base.arrays import Array
 from map_clustering_ros.core.graph.validation import Position
 from map_clustering_ros.extraction.free_space import FreeSpace
-from map_clustering_ros.extraction.geometry import Pose, between, distances_to_segments
+from map_clustering_ros.extraction.geometry import Pose, between
 from map_clustering_ros.extraction.pairing import TOLERANCE, Moment
 from map_clustering_ros.extraction.place_ids import PlaceIds
 from map_clustering_ros.extraction.recorded_places import RecordedPlaces
@@ -26,8 +23,7 @@ _SCAN_WAIT = 1.0  # Seconds.
 
 # In spacings.
 _STEP = 0.05  # The robot is followed in steps of one to two times this.
-_REVISIT_WITHOUT_LASER = 0.5
-_BEND_WITHOUT_LASER = 0.15  # How far a route may stray from the way that was driven.
+_DETOUR = 2.1  # Two places with a way between them in this range need no new place to join them.
 _UNSCANNED = 3  # The drive without a scan that earns a warning.
 
 
@@ -75,29 +71,29 @@ class Recorder:
     def follow_map(self, ids: Array, positions: Array) -> None:
         """Take in the clustering node's map.
 
-        If it comes late, the way since the start may hold a second set of places. Each is joined
-        to the old place that it would have been, where no wall can lie between them.
+        If it comes late, or another robot is near, the way just driven may hold a second set of
+        places. Each is joined to the place that it would have been, if no wall can lie between.
         """
-        places, own = self.places, set(self.places.position_of)
+        places, known = self.places, set(self.places.position_of)
         unseen = sorted(places.unconfirmed)
+        is_first = len(unseen) == len(known)
         places.follow_map(ids, positions)
-        reach = (_REVISIT_WITHOUT_LASER + _STEP) * self.settings.spacing
-        if self._minds_walls:
-            reach = 2 * self.settings.robot_radius
         for place in unseen:
-            near = places.near(places.position_of[place], reach)
-            if (twin := next((each for each in near if each not in own), None)) is not None:
-                places.join(place, twin)
-                self._warn("late map", "the map came late, so some places are now on it twice")
+            here = places.position_of[place]
+            for twin in self._near(here):
+                if twin not in known and self._space.is_swept(here, places.position_of[twin]):
+                    places.join(place, twin)
+                    if is_first:
+                        self._warn("late map", "the map came late, so some places are on it twice")
+                    break
 
     @property
-    def _minds_walls(self) -> bool:
+    def _has_sight(self) -> bool:
         return self.has_laser or self.settings.require_scan
 
     def _start_at(self, position: Position) -> None:
         self.place, self._position = None, position
         self._space = FreeSpace(position, self.settings.spacing, self.settings.robot_radius)
-        self._since_drop: deque[Position] | None = None  # While at a place just dropped.
 
     def _jump(self, previous: Pose, pose: Pose) -> str | None:
         distance, time = math.dist(previous.position, pose.position), pose.stamp - previous.stamp
@@ -120,9 +116,8 @@ class Recorder:
         """Most poses have no scan. The next one may show that a near place is in reach."""
         if self._waiting_since is None:
             self._waiting_since = pose.stamp
-        return (
-            bool(self._near(pose.position)) and 0 <= pose.stamp - self._waiting_since < _SCAN_WAIT
-        )
+        is_early = 0 <= pose.stamp - self._waiting_since < _SCAN_WAIT
+        return self._has_sight and is_early and bool(self._near(pose.position))
 
     def _hits_wall(self, position: Position) -> bool:
         has_room_for_wall = math.dist(self._position, position) > self.settings.robot_radius
@@ -134,7 +129,7 @@ class Recorder:
         for step in range(1, steps + 1):
             self._step_to(between(start, end, step / steps))
         self._unscanned += math.dist(start, self._position)
-        if self._minds_walls and self._unscanned > _UNSCANNED * spacing:
+        if self._has_sight and self._unscanned > _UNSCANNED * spacing:
             self._warn(
                 "no scan",
                 f"no scan has been stamped within {TOLERANCE} s of a pose for "
@@ -143,8 +138,6 @@ class Recorder:
 
     def _step_to(self, position: Position) -> None:
         self._space.drive_to(position)
-        if self._since_drop is not None:
-            self._since_drop.append(position)
         if not self._find_place(position):
             is_round_corner = not self._stays_in_reach(position)
             self._drop(self._position if is_round_corner else position)
@@ -172,16 +165,15 @@ class Recorder:
         if place not in neighbours[self.place]:
             if self._is_open(position_of[self.place], position_of[place]):
                 self.places.join(self.place, place)
-            elif neighbours[place].isdisjoint(neighbours[self.place]):
+            elif not self.places.are_linked(self.place, place, _DETOUR * self.settings.spacing):
                 return False
-        self.place, self._since_drop = place, None
+        self.place = place
         return True
 
     def _drop(self, position: Position) -> None:
         previous, self.place = self.place, self.places.add(position)
         if previous is not None:
             self.places.join(previous, self.place)
-        self._since_drop = deque([position], int(10 / _STEP))
 
     def _join_by_sight(self) -> None:
         assert self.place is not None
@@ -192,22 +184,16 @@ class Recorder:
                 self.places.join(self.place, place)
 
     def _near(self, position: Position) -> list[int]:
-        share = 1.0 if self._minds_walls else _REVISIT_WITHOUT_LASER
-        return self.places.near(position, share * self.settings.spacing)
+        return self.places.near(position, self.settings.spacing)
 
     def _places_in_reach(self, position: Position) -> list[int]:
         position_of = self.places.position_of
         return [each for each in self._near(position) if self._is_open(position_of[each], position)]
 
     def _is_open(self, start: Position, end: Position) -> bool:
-        return not self._minds_walls or self._space.is_free(start, end)
+        return (self._space.is_free if self._has_sight else self._space.is_swept)(start, end)
 
     def _stays_in_reach(self, position: Position) -> bool:
         """Whether a route from the current place to this position would cut no corner."""
         assert self.place is not None
-        here = self.places.position_of[self.place]
-        if self._minds_walls or self._since_drop is None:
-            return self._is_open(here, position)
-        way = np.array(self._since_drop)
-        bend = distances_to_segments(way, np.array([here]), np.array([position])).max()
-        return bool(bend <= _BEND_WITHOUT_LASER * self.settings.spacing)
+        return self._is_open(self.places.position_of[self.place], position)

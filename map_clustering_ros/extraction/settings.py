@@ -12,7 +12,7 @@ class RecorderSettings(Declared):
     spacing: float = setting(1.0, "Metres between places.", low=0.1, high=100, fixed=True)
     robot_radius: float = setting(
         0.15,
-        "Metres. A route by sight stays this far from walls, and nearer readings are the robot.",
+        "Metres. No wall is nearer to the robot, and a route by sight stays this far from walls.",
         low=0.05,
         high=10,
         fixed=True,
@@ -26,9 +26,7 @@ class RecorderSettings(Declared):
         low=-100,
         high=100,
     )
-    require_scan: bool = setting(
-        False, "Never revisit a place by distance alone, even before the first scan."
-    )
+    require_scan: bool = setting(False, "Expect a laser from the start, and warn if no scan comes.")
     max_step: float = setting(
         1.5, "Metres between two poses beyond which the pose has jumped.", low=0.01, high=1000
     )
@@ -36,5 +34,5 @@ class RecorderSettings(Declared):
         3.0, "Metres a second beyond which the pose has jumped.", low=0.01, high=1000
     )
     map_frame: str = setting(
-        "", "Frame of the poses; empty: that of the known map, or of the first pose.", fixed=True
+        "", "Frame of the poses; empty: that of the known map, or of the localizer.", fixed=True
     )

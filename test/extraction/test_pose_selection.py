@@ -23,9 +23,9 @@ def warnings():
 
 
 @pytest.fixture
-def intake(tmp_path, warnings):
+def intake(warnings):
     warn = warnings.__setitem__
-    return PoseSelection(Recorder(RecorderSettings(), PlaceIds(tmp_path / "ids"), warn), warn)
+    return PoseSelection(Recorder(RecorderSettings(), PlaceIds(8), warn), warn)
 
 
 def test_a_scan_between_two_poses_gets_the_pose_between_them():
@@ -76,6 +76,39 @@ def test_a_localizer_is_preferred_to_odometry_and_other_frames_are_refused(intak
     assert not warnings
     with pytest.raises(MapError, match="'world' is refused: places are recorded in 'map'"):
         intake.add_pose(pose_at(2, 0, 0), "world", False, 6)
+
+
+@pytest.mark.parametrize(
+    ("is_expected", "way", "frame"),
+    [(False, 0.05, "odom"), (True, 0.05, "odom"), (True, 3, "odom"), (True, 3, "world")],
+)
+def test_a_localizer_that_comes_late_gives_the_frame(intake, warnings, is_expected, way, frame):
+    intake.expects_localizer = is_expected
+    intake.advance(WAIT_FOR_NODE)
+    for pose in poses_along([(0, 0), (way, 0)]):
+        intake.add_pose(pose, frame, True, 6)
+        intake.advance(6)
+    intake.add_pose(pose_at(200, 7, 7), "map", False, 99)
+    intake.advance(99)
+    assert intake.frame == "map"
+    assert list(intake.recorder.places.position_of.values()) == [(7, 7, 0)]
+    assert list(warnings) == ["no pose"] * (way > 1)
+
+
+def test_with_no_localizer_odometry_is_recorded_from_where_the_robot_stood(intake):
+    for pose in poses_along([(0, 0), (1.2, 0)], 0.02):
+        intake.add_pose(pose, "odom", True, 0)
+    intake.advance(WAIT_FOR_NODE)
+    assert intake.frame == "odom"
+    assert [round(x, 1) for x, _, _ in intake.recorder.places.position_of.values()] == [0, 1]
+
+
+def test_fast_odometry_does_not_push_out_a_held_pose(intake):
+    intake.add_pose(pose_at(1, 7, 7), "map", False, 0)
+    for tick in range(12_000):
+        intake.add_pose(pose_at(tick / 200, 0, 0), "odom", True, 0)
+    intake.advance(WAIT_FOR_NODE)
+    assert list(intake.recorder.places.position_of.values()) == [(7, 7, 0)]
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,16 @@ from geometry_msgs.msg import PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.subscription import SubscriptionEventCallbacks
 from sensor_msgs.msg import LaserScan, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
 from map_clustering_ros.core.base.errors import MapError
 from map_clustering_ros.extraction.geometry import Pose
+from map_clustering_ros.extraction.history import History
 from map_clustering_ros.extraction.place_ids import PlaceIds
 from map_clustering_ros.extraction.pose_selection import PoseSelection
+from map_clustering_ros.extraction.recorded_places import News
 from map_clustering_ros.extraction.recorder import Recorder
 from map_clustering_ros.extraction.scans import Scan
 from map_clustering_ros.extraction.settings import RecorderSettings
@@ -23,43 +26,61 @@ from map_clustering_ros.ros.clouds import read_cloud
 from map_clustering_ros.ros.discoveries import discovery_publisher, landmark_marker, route_marker
 from map_clustering_ros.ros.qos import LATCHED, SENSOR
 from map_clustering_ros.ros.runtime.parameters import Parameters
-from map_clustering_ros.ros.runtime.process import home_folder
 
 _TICK = 0.1  # Seconds.
-_QUIET = 10.0  # Seconds between two warnings of one kind.
+_QUIET = 10.0  # Seconds between the first two warnings of one kind. Then the gap doubles.
+_TIDYING = 60.0  # Seconds between two looks at the history.
 
 
 class PlaceRecorder(Node):
     def __init__(self) -> None:
         super().__init__("place_recorder")
-        self._warned: dict[str, float] = {}
+        self._warned: dict[str, tuple[float, float]] = {}  # When last, and the gap to the next.
         settings = Parameters(self, RecorderSettings(), self._change_settings).values
-        self._recorder = Recorder(settings, PlaceIds(home_folder() / "next_place_id"), self._warn)
+        self._recorder = Recorder(settings, PlaceIds(), self._warn)
         self._intake = PoseSelection(self._recorder, self._warn)
-        self._landmarks = discovery_publisher(self)
+        self._landmarks, self._history = discovery_publisher(self), History()
         self._poses = self.create_publisher(PoseWithCovarianceStamped, "~/pose", LATCHED)
-        self._listen(PoseWithCovarianceStamped, "pose", self._take_pose)
+        self._newest: dict[type, Any] = {}  # Of each kind of pose.
+        self._localizer = self._listen(PoseWithCovarianceStamped, "pose", self._take_pose)
+        # A localizer that does not latch is heard above, so a warning about it would mislead.
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+        self._listen(
+            PoseWithCovarianceStamped, "pose", self._take_latched, LATCHED, event_callbacks=quiet
+        )
         self._listen(Odometry, "odom", self._take_pose)
         self._listen(LaserScan, "scan", self._take_scan)
         self._map = self._listen(PointCloud2, "map_clustering/assignments", self._take_map, LATCHED)
         self._start = time.monotonic()
         # Simulated time may stand still, and held poses must not wait for it.
-        self.create_timer(_TICK, self._advance, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(_TICK, self._advance, clock=clock)
+        self.create_timer(_TIDYING, self._shorten_history, clock=clock)
 
-    def _listen(self, kind: Any, topic: str, take: Callable[[Any], None], qos: Any = SENSOR) -> Any:
+    def _listen(
+        self, kind: Any, topic: str, take: Callable[[Any], None], qos: Any = SENSOR, **options: Any
+    ) -> Any:
         def take_or_refuse(message: Any) -> None:
             try:
                 take(message)
             except MapError as error:
                 self._warn(topic, str(error))
 
-        return self.create_subscription(kind, topic, take_or_refuse, qos)
+        return self.create_subscription(kind, topic, take_or_refuse, qos, **options)
+
+    def _take_latched(self, message: PoseWithCovarianceStamped) -> None:
+        """AMCL says nothing more while the robot stands. Later ones would be copies."""
+        if PoseWithCovarianceStamped not in self._newest:
+            self._take_pose(message)
 
     def _take_pose(self, message: Any) -> None:
-        frame, is_odometry = message.header.frame_id, isinstance(message, Odometry)
-        is_used = self._intake.add_pose(pose_of(message), frame, is_odometry, self._now())
-        if is_used and self._poses.get_subscription_count():
-            self._poses.publish(PoseWithCovarianceStamped(header=message.header, pose=message.pose))
+        pose, is_odometry = pose_of(message), isinstance(message, Odometry)
+        self._newest[type(message)] = message
+        if self._intake.add_pose(pose, message.header.frame_id, is_odometry, self._now()):
+            self._pass_on(message)
+
+    def _pass_on(self, message: Any) -> None:
+        self._poses.publish(PoseWithCovarianceStamped(header=message.header, pose=message.pose))
 
     def _take_scan(self, scan: LaserScan) -> None:
         geometry = (scan.angle_min, scan.angle_increment, scan.range_min, scan.range_max)
@@ -72,6 +93,8 @@ class PlaceRecorder(Node):
 
     def _advance(self) -> None:
         intake, places = self._intake, self._recorder.places
+        if not intake.has_localizer:
+            intake.expects_localizer = self._expects_localizer()
         if intake.is_recording:
             intake.advance(self._now())
         else:
@@ -79,7 +102,29 @@ class PlaceRecorder(Node):
             intake.advance(self._now(), self.count_publishers(self._map.topic_name) > 0)
             if intake.is_recording:
                 self.get_logger().info(f"recording, with {known} known places")
-        news, frame, size = places.take_news(), intake.frame, self._recorder.settings.spacing / 5
+                if intake.has_localizer:  # Its pose was held back, and no other may follow.
+                    self._pass_on(self._newest[PoseWithCovarianceStamped])
+        news = places.take_news()
+        self._history.add(news)
+        self._publish(news)
+
+    def _expects_localizer(self) -> bool:
+        """Whether one is there, or the user has named its topic."""
+        topic = self._localizer.topic_name
+        return topic != self.resolve_topic_name("pose", only_expand=True) or any(
+            publisher.topic_type.endswith("/PoseWithCovarianceStamped")
+            for publisher in self.get_publishers_info_by_topic(topic)
+        )
+
+    def _shorten_history(self) -> None:
+        """Only a new publisher forgets what resets have removed."""
+        if news := self._history.shortened(self._recorder.places.position_of):
+            self.destroy_publisher(self._landmarks)
+            self._landmarks = discovery_publisher(self)
+            self._publish(news)
+
+    def _publish(self, news: News) -> None:
+        frame, size = self._intake.frame, self._recorder.settings.spacing / 5
         markers = [landmark_marker(*place, frame, size) for place in news.places.items()]
         markers += [route_marker(*route, frame=frame) for route in news.routes]
         if markers:
@@ -92,8 +137,9 @@ class PlaceRecorder(Node):
         return time.monotonic() - self._start
 
     def _warn(self, kind: str, message: str) -> None:
-        if self._now() >= self._warned.get(kind, -_QUIET) + _QUIET:
-            self._warned[kind] = self._now()
+        last, gap = self._warned.get(kind, (-_QUIET, _QUIET / 2))
+        if self._now() >= last + gap:
+            self._warned[kind] = self._now(), 2 * gap
             self.get_logger().warning(message)
 
 
