@@ -8,8 +8,6 @@ import rclpy
 from std_msgs.msg import Empty
 from visualization_msgs.msg import MarkerArray
 
-from map_clustering_ros.ros.qos import STREAM
-
 BURST = 10_000
 
 
@@ -17,11 +15,11 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
     node, count = rclpy.create_node("echo"), itertools.count(1)
-    echo = node.create_publisher(MarkerArray, "echo_out", STREAM)
-    done = node.create_publisher(Empty, "sink_full", STREAM)
-    node.create_subscription(MarkerArray, "echo_in", echo.publish, STREAM)
+    echo = node.create_publisher(MarkerArray, "echo_out", 10)
+    done = node.create_publisher(Empty, "sink_full", 10)
+    node.create_subscription(MarkerArray, "echo_in", echo.publish, 10)
     node.create_subscription(
-        MarkerArray, "sink", lambda _: next(count) % BURST or done.publish(Empty()), STREAM
+        MarkerArray, "sink", lambda _: next(count) % BURST or done.publish(Empty()), BURST
     )
     executor = rclpy.executors.SingleThreadedExecutor()
     executor.add_node(node)

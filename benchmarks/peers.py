@@ -115,6 +115,13 @@ def cases(options: argparse.Namespace) -> Iterator[Case]:
     return (Case(name, graph, options.cluster_size) for name, graph in maps)
 
 
+def pose_graphs(options: argparse.Namespace, *names: str) -> Iterator[Case]:
+    """As `cases`, but of a folder that has these public maps only those."""
+    if options.maps and not options.only:
+        options.only = [name for name in names if (options.maps / f"{name}.json").exists()]
+    return (case for case in cases(options) if len(case.graph) >= 1000)
+
+
 def timed(call: Callable[[], object], repeats: int = 3) -> float:
     """The median time of a call, in seconds."""
     seconds = []

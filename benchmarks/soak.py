@@ -1,89 +1,56 @@
-"""Send 100,000 arrivals through the node, with removals, loop closures and service calls."""
-
-import argparse
-import random
-import tempfile
-from pathlib import Path
+"""An hour beside a SLAM at its fastest pace, sped up: do memory and the file follow the map?"""
 
 import numpy as np
-from nav_msgs.srv import GetPlan
-from node import call, pause, started
-from peers import print_header, print_row
-from visualization_msgs.msg import MarkerArray
+from peers import parser_of, pose_graphs, print_header, print_row
+from robot import PUBLISHERS, Robot
+from slam import Slam
+from snapshots import PERIOD, POSES_PER_SNAPSHOT, SNAPSHOTS_PER_CLOSURE
 
-from map_clustering_ros import MapGraph, read_map
-from map_clustering_ros.core.batch import layout_of
-from map_clustering_ros.core.clusterer import warm_up
-from map_clustering_ros.core.metrics import metrics_of
-from map_clustering_ros.ros.demo import Demo
-from map_clustering_ros.ros.discoveries import landmark_marker, point_of, removal
-from map_clustering_ros.ros.qos import LATCHED
-from map_clustering_ros.simulation.discovery import arrivals
-from map_clustering_ros.simulation.maps import town
+from map_clustering_ros import read_map
 
-PERIOD = 1000  # Arrivals between loop closures, each with a removal of 20 and a plan.
-
-
-def disturb(bench: Demo, model: MapGraph, rng: random.Random) -> None:
-    known, markers = list(model), []
-    for share, landmark in enumerate(known[-300:]):
-        model.add_landmark(landmark, np.add(model.position(landmark), (share / 10, 0, 0)))
-        markers.append(landmark_marker(landmark, model.position(landmark)))
-    for landmark in rng.sample(known, 20):
-        model.remove_landmark(landmark)
-        markers.append(removal(landmark_marker(landmark, (0, 0))))
-    bench.publisher.publish(MarkerArray(markers=markers))
-    request, client = (
-        GetPlan.Request(tolerance=500.0),
-        bench.node.create_client(GetPlan, "map_clustering/plan"),
-    )
-    request.goal.pose.position = point_of(model.position(rng.choice(list(model))))
-    bench.until(client.service_is_ready)
-    bench.until(client.call_async(request).done)
-    bench.node.destroy_client(client)
+ROWS = 12
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--arrivals", type=int, default=100_000)
-    steps, model, rng = arrivals(town(parser.parse_args().arrivals)), MapGraph(), random.Random(0)
-    warm_up()
-    with tempfile.TemporaryDirectory() as folder:
-        files = {"state_file": f"{folder}/soak.db", "export_file": f"{folder}/soak.csv"}
-        with started(**files) as bench:
-            bench.node.create_subscription(
-                MarkerArray, "map_clustering/markers", len, LATCHED, raw=True
-            )
-            print_header("Soak", "Arrivals", "Median ms", "99th ms", "Resident MB", "State file MB")
-            for done, (step, _) in enumerate(zip(steps, bench.discover(steps), strict=True), 1):
-                model.add_landmark(step.landmark, step.position)
-                for route in step.routes:
-                    model.add_route(*route)
-                if done % PERIOD == 0:
-                    disturb(bench, model, rng)
-                if done % (len(steps) // 5) == 0:
-                    call(bench, "recluster")
-                    call(bench, "export")
-                    pages = int(Path(f"/proc/{bench.process.pid}/statm").read_text().split()[1])
-                    times = 1000 * np.percentile(bench.seconds[-len(steps) // 5 :], (50, 99))
-                    sizes = pages * 4096, Path(files["state_file"]).stat().st_size
-                    print_row(
-                        f"{done:,}",
-                        *(f"{each:.1f}" for each in times),
-                        *(round(each / 1e6) for each in sizes),
-                    )
-            pause(bench, 1)
-            from_updates = dict(bench.assignments.cluster_of)
-            assert bench.final_assignment() == from_updates, "updates and the full cloud differ"
-        saved = read_map(files["state_file"])
-    assert {each: saved.position(each) for each in saved} == {
-        each: model.position(each) for each in model
-    }
-    assert {frozenset(each[:2]) for each in saved.routes()} == {
-        frozenset(each[:2]) for each in model.routes()
-    }
-    assert not metrics_of(layout_of(model, from_updates)[0]).disconnected
-    print(f"\nAll {len(model):,} landmarks and {model.route_count:,} routes are there.")
+    parser = parser_of(__doc__)
+    parser.add_argument("--minutes", type=int, default=60)
+    parser.add_argument("--publisher", choices=PUBLISHERS, default="volatile")
+    options = parser.parse_args()
+    graph = max((case.graph for case in pose_graphs(options, "city10000")), key=len)
+    slam, count = Slam(graph, 1), round(60 * options.minutes / PERIOD)
+    print_header("Soak", "Minute", "Poses", "Median ms", "99th ms", "Resident MB", "Files MB")
+    with Robot(PUBLISHERS[options.publisher], place_radius=0.3) as robot:
+        robot.wait_for_node()
+        robot.watch("marker_updates")
+        seconds = []
+        for number in range(1, count + 1):
+            if number % SNAPSHOTS_PER_CLOSURE == 0:
+                slam.close_loop()
+            # Once the graph is complete its last poses come and go, as in localization mode.
+            if slam.poses + POSES_PER_SNAPSHOT > len(graph):
+                slam.poses -= 20
+            data = slam.advance(POSES_PER_SNAPSHOT)
+            if robot.cluster_of.get(slam.newest, -1) >= 0:
+                robot.publisher.publish(data)
+                robot.until(lambda: robot.cluster_of[slam.newest + 2] < 0)
+            else:
+                robot.cluster_of.pop(slam.newest, None)
+                seconds.append(robot.send(slam.newest, data))
+            if number % (count // ROWS) == 0:
+                files = sum(each.stat().st_size for each in robot.folder.glob("state*"))
+                print_row(
+                    round(number * PERIOD / 60),
+                    f"{slam.poses:,}",
+                    *(f"{each:.0f}" for each in 1000 * np.percentile(seconds, (50, 99))),
+                    round(robot.resident_bytes() / 1e6),
+                    round(files / 1e6, 1),
+                )
+                seconds.clear()
+        saved = read_map(robot.state_file)
+    positions = [saved.position(2 * pose) for pose in range(slam.poses)]
+    assert len(saved) == slam.poses
+    assert np.array_equal(positions, slam.positions[: slam.poses])
+    print(f"\nThe file has all {len(saved):,} poses where they were last sent.")
 
 
 if __name__ == "__main__":

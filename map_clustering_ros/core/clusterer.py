@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.base.arrays import NONE, Array
 from map_clustering_ros.core.base.progress import with_progress_bar
 from map_clustering_ros.core.changes import Change, Changes
 from map_clustering_ros.core.genetic.engines import ENGINES
@@ -192,8 +192,9 @@ class MapClusterer:
             self._levels,
         )
 
-    def restore(self, saved: ClustererState) -> None:
-        """Carry on from an earlier clusterer of this map, before the first `update`."""
+    def restore(self, graph: MapGraph, saved: ClustererState) -> None:
+        """Carry on from an earlier clusterer, whose map this one takes for its own."""
+        self.graph, self._planner = graph, None
         self.graph.take_edits()
         founders = saved.founders[self.graph.present_slots()]
         self._search = OnlineSearch(self.graph, self.settings, founders)
@@ -204,7 +205,8 @@ class MapClusterer:
 
     def evolved_since(self, searches: int) -> Array:
         """The slots whose genes may have changed since `state.windows` had this value."""
-        return self._search.places.founders(self.state.searched_since(searches))
+        slots = self._search.places.founders(self.state.searched_since(searches))
+        return slots[slots != NONE]
 
     def _follow_levels(self) -> None:
         self._edits_since_levels = 0

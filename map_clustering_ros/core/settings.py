@@ -105,9 +105,6 @@ class Settings(Declared):
         low=1e-6,
         high=1,
     )
-    place_radius: float = setting(
-        0.0, "Metres within which landmarks are one place, and count as one; 0 is off.", high=1e6
-    )
     weights: tuple[float, ...] = setting(
         (0.2,) * 5, f"Weights of {', '.join(COMPONENTS)}, or 'planning'.", high=1e9
     )
@@ -131,6 +128,9 @@ class Settings(Declared):
         choices=("none", "kmeans", "supervised"),
     )
     seed: int = setting(0, "The same calls and seed give the same result.", high=2**32 - 1)
+    place_radius: float = setting(
+        0.0, "Metres within which landmarks are one place, and count as one; 0 is off.", high=1e6
+    )
 
     def __post_init__(self) -> None:
         if isinstance(self.weights, str) and self.weights == "planning":

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from map_clustering_ros.core.base.arrays import Array
-from map_clustering_ros.core.graph.spatial import Grid
 from map_clustering_ros.core.graph.validation import Position
 from map_clustering_ros.extraction.geometry import as_position
+from map_clustering_ros.extraction.grid import Grid
 from map_clustering_ros.extraction.place_ids import PlaceIds
 
 

@@ -1,233 +1,164 @@
 """Routes that are given by position: each point of a line is bound to a landmark."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import cast
+from typing import NamedTuple
 
-from map_clustering_ros.core.graph.map_graph import MapGraph
-from map_clustering_ros.core.graph.spatial import Grid
-from map_clustering_ros.core.graph.validation import Position
-from map_clustering_ros.formats.state_file import Journal
-from map_clustering_ros.live_map.reports import Handle, Link, Segment, link
+import numpy as np
+
+from map_clustering_ros.core.base.arrays import NONE, Array
+from map_clustering_ros.core.graph.buckets import Buckets, first_equal
+from map_clustering_ros.core.graph.spatial_hash import SpatialHash
+from map_clustering_ros.formats.state_tables import NO_SEGMENT, arcs_of_segments
+from map_clustering_ros.live_map.landmark_index import LandmarkIndex
+from map_clustering_ros.live_map.paged_table import PagedTable
 from map_clustering_ros.live_map.route_owners import RouteOwners
 
 
-@dataclass(eq=False, slots=True)
-class Anchor:
-    """One point of one marker."""
+class Drawing(NamedTuple):
+    """How some lines differ from what they were."""
 
-    handle: Handle
-    point: Position
-    landmark: int | None = None
-    distance: float = math.inf  # How far that landmark was when it was bound; infinite once gone.
-    segments: set[Segment] = field(default_factory=set)
-
-
-@dataclass(slots=True)
-class Drawing:
-    segments: set[Segment] = field(default_factory=set)
-    anchors: dict[Position, Anchor] = field(default_factory=dict)
-
-    def link_of(self, segment: Segment) -> Link | None:
-        """The route that a segment stands for, unless it waits."""
-        start, end = self.anchors[segment[0]].landmark, self.anchors[segment[1]].landmark
-        return None if start is None or end is None else link(start, end, segment[2])
+    added: Array  # Segments.
+    kept: Array  # Rows.
+    erased: Array  # Rows.
 
 
 class LineSnapping:
-    """All line markers.
-
-    A point on several coincident landmarks is bound to one, the leader, and the others are tied
-    to that one by a route each. Joining each to each would cost the square of their number.
-    """
+    """The segments of all lines. The two ends of row `r` are numbered `2r` and `2r + 1`."""
 
     def __init__(
-        self, graph: MapGraph, claims: RouteOwners, journal: Journal, reach: float
+        self, saved: Array, landmarks: LandmarkIndex, owners: RouteOwners, reach: float
     ) -> None:
-        self._graph, self._claims, self._journal = graph, claims, journal
-        self.by_handle: dict[Handle, Drawing] = {}
-        self.waiting = 0  # Segments with a point that no landmark has been near.
-        self._anchors: Grid[Anchor] = Grid(reach)
-        self._bound: dict[int, set[Anchor]] = defaultdict(set)
-        self._followers: dict[int, set[int]] = {}
-        self._to_tie: set[int] = set()
-        self._arrived: dict[int, Position] = {}
+        self.table, self._landmarks, self._owners = PagedTable(saved, NO_SEGMENT), landmarks, owners
+        self._by_line, self._by_landmark = Buckets(), Buckets()
+        self._reach = reach
+        self._inexact: SpatialHash | None = None  # The ends that a nearer landmark would take.
+        self.waiting = _count_waiting(saved)  # Segments with a point that no landmark was near.
+        self.has_unbound = False  # Whether a landmark has lost an end, since this was last reset.
+        self.table.release(np.flatnonzero(saved["line"] == NONE))
+        rows = np.flatnonzero(saved["line"] != NONE)
+        self._file(rows, saved[rows])
 
-    @cached_property
-    def _landmarks(self) -> Grid[int]:
-        # Made at the first line, since a map that names its routes by id never needs it.
-        grid: Grid[int] = Grid(self._anchors.reach)
-        for landmark in sorted(
-            cast(Iterable[int], self._graph), key=lambda each: each not in self._bound
-        ):
-            grid.add(landmark, self._graph.position(landmark))
-        return grid
+    def rows_of(self, lines: Array) -> Array:
+        return self._by_line.find(lines)
 
-    def follow_landmark(self, landmark: int, old: Position | None, new: Position | None) -> None:
-        """Note that a landmark came, moved or went. `settle` draws the consequences."""
-        if "_landmarks" not in vars(self):
-            return
-        if old is not None:
-            self._landmarks.remove(landmark, old)
-        if new is not None:
-            self._landmarks.add(landmark, new)
-            self._arrived[landmark] = new
+    def bound_to(self, landmarks: Array) -> Array:
+        """The segments with an end on one of these ids."""
+        return self.table.rows[self._by_landmark.find(np.unique(landmarks).astype(np.int64)) // 2]
+
+    def unmatched_points(self, most: int) -> Array:
+        segments = self.table.used()
+        is_unmatched = np.isnan(segments["distances"]) & (segments["line"] != NONE)[:, None]
+        return segments["points"][is_unmatched][:most]
+
+    def compare(self, lines: Array, owners: Array, one_way: Array, points: Array) -> Drawing:
+        """Compare `lines` with their new segments, of which each has its line in `owners`."""
+        former, given = self.rows_of(lines), np.full(len(owners), NO_SEGMENT)
+        given["line"], given["one_way"], given["points"] = owners, one_way, points + 0.0  # No -0.
+        both = np.concatenate((self.table.rows[former], given))
+        keys = both["points"].reshape(-1, 6).view(np.int64), 2 * both["line"] + both["one_way"]
+        firsts = first_equal(np.column_stack(keys))[len(former) :]
+        is_kept = np.zeros(len(both), bool)
+        is_kept[firsts] = True
+        is_kept, added = is_kept[: len(former)], given[is_kept[len(former) :]]
+        self._snap(added)
+        if _count_waiting(added):
+            _inherit(added, both[: len(former)])
+        return Drawing(added, former[is_kept], former[~is_kept])
+
+    def draw(self, drawing: Drawing, only_adds: bool) -> Array:
+        """Returns the segments that were erased."""
+        added, kept, erased = drawing
+        if only_adds:
+            erased = erased[is_waiting(self.table.rows[erased])]
         else:
-            self._arrived.pop(landmark, None)
-            for anchor in list(self._bound.get(landmark, ())):
-                self._bind(anchor, *self._nearest(anchor.point, None) or (landmark, math.inf))
+            self._snap_again(kept)
+        former = self.erase(erased)
+        self._write(self.table.free_rows(len(added)), added)
+        return former
 
-    def draw(
-        self, handle: Handle, segments: frozenset[Segment], rebind: bool = True
-    ) -> list[Link | None]:
-        """Replace a marker's segments, and return what those that went stood for."""
-        drawing = self.by_handle.setdefault(handle, Drawing())
-        erased = [self._erase(handle, drawing, each) for each in drawing.segments - segments]
-        for anchor in drawing.anchors.values() if rebind else ():
-            if found := self._nearest(anchor.point, anchor.landmark):
-                self._bind(anchor, *found)
-        for segment in segments - drawing.segments:
-            for point in segment[:2]:
-                if point not in drawing.anchors:
-                    self._bind(
-                        self._new_anchor(handle, point),
-                        *self._nearest(point, None) or (None, math.inf),
-                    )
-            self._add(handle, drawing, segment)
-        if not segments:
-            del self.by_handle[handle]
-        return erased
+    def erase(self, rows: Array) -> Array:
+        former = self.table.rows[rows]
+        if len(rows):
+            self._write(rows, np.full(len(rows), NO_SEGMENT))
+            self.table.release(rows)
+        return former
 
-    def count_unmatched(self, segments: Iterable[Segment]) -> int:
-        return sum(not all(self._nearest(point, None) for point in each[:2]) for each in segments)
+    def follow_departures(self, landmarks: Array) -> None:
+        """An end goes to the nearest landmark that is left, or else waits for its own."""
+        ends = self._by_landmark.find(landmarks.astype(np.int64))
+        rows, numbers = np.unique(ends // 2, return_inverse=True)
+        segments = self.table.rows[rows]
+        segments["distances"][numbers, ends % 2] = np.inf
+        self._snap(segments, only_nearer=True)
+        self._write(rows, segments)
 
-    def unmatched_points(self) -> Iterable[Position]:
-        for point, anchors in self._anchors.spots.items() if self.waiting else ():
-            if any(anchor.landmark is None for anchor in anchors):
-                yield point
+    def follow_arrivals(self, positions: Array) -> None:
+        """Offer landmarks that came or moved to the ends that have none as near."""
+        if self._inexact:
+            self._snap_again(np.unique(self._inexact.around(positions) // 2), only_nearer=True)
 
-    def settle(self) -> None:
-        """Offer landmarks that came or moved to the points near them, and tie the coincident."""
-        arrived, self._arrived = self._arrived, {}
-        for landmark, position in arrived.items():
-            leader = next(iter(self._landmarks.spots[position]))
-            if leader != landmark:
-                if leader in self._bound:
-                    self._tie(leader, landmark)
-                continue
-            for distance, point in self._anchors.near(position):
-                for anchor in self._anchors.spots[point]:
-                    if distance < anchor.distance:
-                        self._bind(anchor, landmark, distance)
-        leaders, self._to_tie = self._to_tie, set()
-        for leader in leaders:
-            self._retie(leader)
+    def _snap_again(self, rows: Array, only_nearer: bool = False) -> None:
+        if len(rows):
+            segments = self.table.rows[rows]
+            differs = self._snap(segments, only_nearer)
+            self._write(rows[differs], segments[differs])
 
-    def restore(
-        self,
-        anchors: Iterable[tuple[Handle, Position, int | None, float]],
-        segments: Iterable[tuple[Handle, Segment]],
-        ties: Iterable[tuple[int, int]],
-    ) -> None:
-        for handle, point, landmark, distance in anchors:
-            self._bind(self._new_anchor(handle, point), landmark, distance)
-        for handle, segment in segments:
-            self._add(handle, self.by_handle[handle], segment)
-        for leader, follower in ties:
-            self._tie(leader, follower)
-        self._to_tie.clear()
-        if self.by_handle:
-            _ = self._landmarks
+    def _snap(self, segments: Array, only_nearer: bool = False) -> Array:
+        """Bind the ends that have a landmark within reach, and return which segments changed."""
+        slots, distances = (e.reshape(-1, 2) for e in self._landmarks.nearest(segments["points"]))
+        is_taken = slots != NONE
+        if only_nearer:
+            is_taken &= ~(segments["distances"] <= distances)
+        if is_taken.any():
+            ids = self._landmarks.ids[slots]
+            is_taken &= (segments["ends"] != ids) | (segments["distances"] != distances)
+            np.copyto(segments["ends"], ids, where=is_taken)
+            np.copyto(segments["distances"], distances, where=is_taken)
+        return is_taken[:, 0] | is_taken[:, 1]
 
-    def _nearest(self, point: Position, preferred: int | None) -> tuple[int, float] | None:
-        grid, distance = self._landmarks, 0.0
-        if point not in grid.spots:
-            distance, point = min(grid.near(point), default=(math.inf, point))
-        if (spot := grid.spots.get(point)) is None:
-            return None
-        return (
-            preferred if preferred is not None and preferred in spot else next(iter(spot))
-        ), distance
-
-    def _new_anchor(self, handle: Handle, point: Position) -> Anchor:
-        anchor = self.by_handle.setdefault(handle, Drawing()).anchors[point] = Anchor(handle, point)
-        self._anchors.add(anchor, point)
-        self._journal["anchors"][(*handle, *point)] = None, math.inf
-        return anchor
-
-    def _bind(self, anchor: Anchor, landmark: int | None, distance: float) -> None:
-        if landmark is not None and distance < math.inf:
-            self._to_tie.add(landmark)
-        if (landmark, distance) == (anchor.landmark, anchor.distance):
+    def _write(self, rows: Array, segments: Array) -> None:
+        if len(rows) == 0:
             return
-        drawing = self.by_handle[anchor.handle]
-        for segment in anchor.segments:
-            self._count(drawing, segment, -1)
-        self._release(anchor)
-        anchor.landmark, anchor.distance = landmark, distance
-        if landmark is not None:
-            self._bound[landmark].add(anchor)
-        for segment in anchor.segments:
-            self._count(drawing, segment, 1)
-        self._journal["anchors"][(*anchor.handle, *anchor.point)] = landmark, distance
+        former = self.table.rows[rows]
+        self._owners.change(arcs_of_segments(segments), arcs_of_segments(former))
+        self.waiting += _count_waiting(segments) - _count_waiting(former)
+        self.has_unbound |= bool((former["line"] != NONE).any())
+        self.table.write(rows, segments)
+        self._file(rows, segments)
 
-    def _release(self, anchor: Anchor) -> None:
-        if anchor.landmark is not None:
-            self._bound[anchor.landmark].remove(anchor)
-            if not self._bound[anchor.landmark]:
-                del self._bound[anchor.landmark]
-                self._to_tie.add(anchor.landmark)
+    def _file(self, rows: Array, segments: Array) -> None:
+        capacity, ends = len(self.table.rows), (2 * rows[:, None] + (0, 1)).ravel()
+        is_used, distances = segments["line"] != NONE, segments["distances"].ravel()
+        self._by_line.reserve(capacity)
+        self._by_line.remove(rows)
+        self._by_line.add(rows[is_used], segments["line"][is_used].astype(np.int64))
 
-    def _add(self, handle: Handle, drawing: Drawing, segment: Segment) -> None:
-        drawing.segments.add(segment)
-        drawing.anchors[segment[0]].segments.add(segment)
-        drawing.anchors[segment[1]].segments.add(segment)
-        self._count(drawing, segment, 1)
-        self._journal["segments"][(*handle, *segment[0], *segment[1], segment[2])] = ()
+        is_bound = ~np.isnan(distances)
+        self._by_landmark.reserve(2 * capacity)
+        self._by_landmark.remove(ends)
+        self._by_landmark.add(ends[is_bound], segments["ends"].ravel()[is_bound].astype(np.int64))
 
-    def _erase(self, handle: Handle, drawing: Drawing, segment: Segment) -> Link | None:
-        erased = self._count(drawing, segment, -1)
-        drawing.segments.remove(segment)
-        self._journal["segments"][(*handle, *segment[0], *segment[1], segment[2])] = None
-        for point in {segment[0], segment[1]}:
-            anchor = drawing.anchors[point]
-            anchor.segments.remove(segment)
-            if not anchor.segments:
-                self._release(anchor)
-                self._anchors.remove(anchor, point)
-                del drawing.anchors[point]
-                self._journal["anchors"][(*handle, *point)] = None
-        return erased
+        is_inexact = (distances != 0) & is_used.repeat(2)
+        if self._inexact or is_inexact.any():
+            self._inexact = self._inexact or SpatialHash(self._reach)
+            self._inexact.reserve(2 * capacity)
+            self._inexact.remove(ends)
+            self._inexact.add(ends[is_inexact], segments["points"].reshape(-1, 3)[is_inexact])
 
-    def _count(self, drawing: Drawing, segment: Segment, step: int) -> Link | None:
-        route = drawing.link_of(segment)
-        if route is None:
-            self.waiting += step
-        else:
-            self._claims.change(route, step)
-        return route
 
-    def _retie(self, leader: int) -> None:
-        former, wanted = self._followers.get(leader, set()), set[int]()
-        if leader in self._bound:
-            if leader not in self._graph:
-                return
-            wanted = self._landmarks.spots[self._graph.position(leader)].keys() - {leader}
-        for follower in former - wanted:
-            former.remove(follower)
-            self._claims.change(link(leader, follower), -1)
-            self._journal["ties"][leader, follower] = None
-        for follower in wanted - former:
-            self._tie(leader, follower)
-        if not wanted:
-            self._followers.pop(leader, None)
+def is_waiting(segments: Array) -> Array:
+    distances = segments["distances"]
+    return np.isnan(distances[:, 0] + distances[:, 1]) & (segments["line"] != NONE)
 
-    def _tie(self, leader: int, follower: int) -> None:
-        followers = self._followers.setdefault(leader, set())
-        if follower not in followers:
-            followers.add(follower)
-            self._claims.change(link(leader, follower), 1)
-            self._journal["ties"][leader, follower] = ()
+
+def _count_waiting(segments: Array) -> int:
+    return int(np.count_nonzero(is_waiting(segments)))
+
+
+def _inherit(added: Array, former: Array) -> None:
+    """A point that its line had before still means that landmark, though it has moved away."""
+    both = np.concatenate((former, added))
+    keys = both["points"].reshape(-1, 3).view(np.int64), both["line"].repeat(2)
+    firsts = first_equal(np.column_stack(keys))[2 * len(former) :].reshape(-1, 2)
+    is_unbound = np.isnan(added["distances"])
+    for name in ("ends", "distances"):
+        np.copyto(added[name], both[name].ravel()[firsts], where=is_unbound)

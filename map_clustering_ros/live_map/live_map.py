@@ -1,60 +1,46 @@
 """A robot's map: reports go in, and updates come out once they are saved."""
 
 import json
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import asdict, replace
 from operator import ne
 from pathlib import Path
-from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from map_clustering_ros.core.base.arrays import NONE, Array
 from map_clustering_ros.core.base.errors import MapError
-from map_clustering_ros.core.changes import Change
-from map_clustering_ros.core.clusterer import ClustererState, MapClusterer
-from map_clustering_ros.core.graph.layout import Clusters, Layout, Parents
-from map_clustering_ros.core.hierarchy import Hierarchy, HierarchyState
-from map_clustering_ros.core.results import Level, levels_of
-from map_clustering_ros.formats import read_map, write_map
+from map_clustering_ros.core.clusterer import MapClusterer
+from map_clustering_ros.core.graph.map_graph import MapGraph
+from map_clustering_ros.core.hierarchy import HierarchyState
+from map_clustering_ros.core.settings import Settings
+from map_clustering_ros.formats import read_map
 from map_clustering_ros.formats.files import naming
 from map_clustering_ros.formats.numbering import numbered_for_messages
-from map_clustering_ros.formats.saved_map import with_original_ids
 from map_clustering_ros.formats.state_file import StateFile
+from map_clustering_ros.formats.state_tables import SavedMap
+from map_clustering_ros.live_map import resuming
+from map_clustering_ros.live_map.archiving import digest_of
+from map_clustering_ros.live_map.export import Export
+from map_clustering_ros.live_map.latched_history import Marks
+from map_clustering_ros.live_map.map_saver import MapSaver
 from map_clustering_ros.live_map.marker_store import MarkerStore
+from map_clustering_ros.live_map.messages import Message, packed, unpacked
+from map_clustering_ros.live_map.replica import Update
 from map_clustering_ros.live_map.reports import Report
-from map_clustering_ros.live_map.settings import NodeSettings
+from map_clustering_ros.live_map.settings import MAX_CLASSIC_LANDMARKS, NodeSettings
 from map_clustering_ros.live_map.state_writer import StateWriter
 
 # A power cut can lose a second that was published. Numbers skip ahead so as not to repeat those.
 _SKIP_AFTER_CRASH = 10_000
-_GENES_PER_SAVE = 400
-
-
-class Update(NamedTuple):
-    """The landmarks that one revision changed. A cluster id of NONE means removed."""
-
-    revision: int
-    landmark_ids: Array
-    positions: Array
-    cluster_ids: Array
-
-
-class Snapshot(NamedTuple):
-    """The whole map at one revision, for another thread to read."""
-
-    revision: int
-    frame: str
-    landmark_ids: Array
-    layout: Layout
-    clusters: Clusters
-    parents: Parents
-
-    def levels(self) -> tuple[Level, ...]:
-        return levels_of(self.landmark_ids, self.layout, self.clusters, self.parents)
+_MOST_TO_RECONFIGURE_AT_ONCE = 500  # Landmarks. A larger map is searched anew on another thread.
+_NO_SEARCH = ("engine", "population_size", "effort", "stability", "niching", "seed")
 
 
 class LiveMap:
+    """One thread at a time may use it. Until `start` returns, another may call `close`."""
+
     def __init__(
         self,
         path: Path,
@@ -63,215 +49,217 @@ class LiveMap:
         refuse: Callable[[str], None],
     ) -> None:
         """Open and check the files. `start` does the slow part."""
-        self.settings, self._refuse = settings, refuse
+        self.settings, self._refuse, self._is_open = settings, refuse, False
+        # A bad map_file must leave no new state file behind.
+        self._first_map = _map_file(settings) if not path.exists() else None
         with naming(path) as file:
-            self.recorder = StateWriter(StateFile(file), log)
-            self._facts: dict[str, Any] = dict(self.recorder.file.rows("facts"))
-            self.is_new = not self._facts
-            self.frame: str = self._facts.get("frame") or settings.map_frame
-            if settings.map_frame not in ("", self.frame):
-                raise MapError(f"its map is in frame {self.frame!r}, not {settings.map_frame!r}")
-        self._resume_settings()
-        self._first_map = read_map(settings.map_file) if settings.map_file and self.is_new else None
-        skip = _SKIP_AFTER_CRASH * self._facts.get("running", 0)
-        self.revision: int = self._facts.get("revision", 0) + skip
-        self._updates: list[Update] = []
-        self._begin([each + skip for each in json.loads(self._facts.get("next_ids", "[0]"))])
-
-    def _resume_settings(self) -> None:
-        """What was changed at run time stays so, unless this start gives it another value."""
-        given = json.dumps(self.settings.for_clusterer())
+            state_file = StateFile(file)
+            rows = state_file.take_rows()
+            self.writer, self._saved = StateWriter(state_file, rows, log), SavedMap.of(rows)
+            self.is_new = self.writer.fact("settings") is None
+            self._resume_frame()
         if not self.is_new:
-            now, then = json.loads(given), json.loads(self._facts["given_settings"])
-            latest = json.loads(self._facts["settings"])
-            self.settings = self.settings.changed(
-                **{k: latest[k] for k in now if now[k] == then[k]}
+            self.settings = resuming.resumed_settings(
+                settings, self.writer.fact("given_settings"), self.writer.fact("settings")
             )
-        self._given_settings = given
+        elif self._first_map is None:
+            self._first_map = _map_file(settings)
+        self._given_settings = json.dumps(settings.for_clusterer())
+        self.marks = Marks(self.writer.rows["latched"])
+        self._skip = _SKIP_AFTER_CRASH * self.writer.fact("running", 0)
+        self.revision: int = self.writer.fact("revision", 0) + self._skip
+        self._updates: list[Update] = []
+        self._is_reconfiguring = False
 
-    def _begin(self, next_ids: list[int]) -> None:
-        self.live = MapClusterer(**self.settings.for_clusterer())
-        self.live.state.next_id = next_ids[0]
-        self._hierarchy = Hierarchy(HierarchyState((), tuple(next_ids[1:])))
-        self.store = MarkerStore(
-            self.live.graph, self.recorder.journal, self.settings.snap_distance, self._refuse
-        )
-        self._saved_windows, self._unsaved_genes = 0, set[int]()
-        self._saved_parents: dict[tuple[int, int], int] = {}
+    def _resume_frame(self) -> None:
+        given, is_empty = self.settings.map_frame, self._saved.is_empty()
+        self.frame: str = given if is_empty else self.writer.fact("frame") or given
+        if given not in ("", self.frame):
+            raise MapError(f"its map is in frame {self.frame!r}, not {given!r}")
+        if is_empty and self.writer.fact("map_frame", self.writer.fact("frame")) != given:
+            self.writer.empty("latched")  # What was refused for its frame may now be taken.
+
+    def pending(self) -> list[Message]:
+        """What the last run had received and not yet applied."""
+        return [each for row in self.writer.rows["pending"].values() for each in unpacked(*row)]
 
     def start(self) -> None:
-        """Resume the saved map, or take in `map_file`."""
-        file, journal = self.recorder.file, self.recorder.journal
-        if not self.is_new:
-            self.live.configure(**json.loads(self._facts["settings"]))
-            self.store.restore(file)
-            journal.clear()
-            genes = {each: np.frombuffer(blob, "<f4") for each, blob in file.rows("population")}
-            levels: dict[int, dict[int, int]] = {}
-            for level, cluster, parent in file.rows("parents"):
-                self._saved_parents[level, cluster] = levels.setdefault(level, {})[cluster] = parent
-            self._hierarchy.state = self._hierarchy.state._replace(parents=tuple(levels.values()))
-            ids, assignment = self.live.graph.ids, dict(file.rows("assignments"))
-            none = np.zeros(self.live.settings.population_size, "<f4")
-            self.live.restore(
-                ClustererState(
-                    np.array([assignment.get(each, NONE) for each in ids], int),
-                    np.arange(len(ids)),
-                    np.array(
-                        [
-                            genes[each] if len(genes.get(each, ())) == len(none) else none
-                            for each in ids
-                        ]
-                    ),
-                    self.live.state.next_id,
-                    self._hierarchy.state,
-                )
-            )
-            self._saved_windows = self.live.state.windows
-        elif self._first_map is not None:
-            numbers = numbered_for_messages(self._first_map)
-            if self._first_map.source is not None or any(map(ne, numbers, numbers.values())):
+        """Load the saved map, or `map_file`. This writes nothing; `open` follows it."""
+        fact, saved = self.writer.fact, self._saved
+        self._levels = resuming.levels_from(fact("levels", "[[], []]"), self._skip)
+        if self._first_map is None:
+            settings = resuming.settings_from(fact("clustered_with", self._given_settings))
+            next_id = fact("next_id", 0) + self._skip
+            self.live = resuming.restored(saved, settings, next_id, self._levels)
+            self._published = saved.landmarks[saved.slots()]
+            self.live.configure(**asdict(self._search_settings()))
+        else:
+            graph = self._first_map.renamed(numbered_for_messages(self._first_map))
+            self._saved = SavedMap(claims=resuming.claims_of_map_file(graph))
+            self.live, self._published = MapClusterer(graph), saved.landmarks
+            self.live.configure(**asdict(self._search_settings()))
+            self.live.recluster()
+        self.store = self._new_store(self._saved, self.writer.rows["sources"])
+
+    def open(self) -> None:
+        """Have the next `commit` save the whole map, and return it."""
+        first, self._first_map, self._saved = self._first_map, None, SavedMap()
+        if first is not None:
+            numbers = numbered_for_messages(first)
+            if first.source is not None or any(map(ne, numbers, numbers.values())):
                 path = Path(self.settings.map_file).expanduser()
-                journal["map_file"][path.name,] = (path.read_bytes(),)
-            self.store.add_map(self._first_map.renamed(numbers))
-            self._first_map = None
-        self._note(running=1, given_settings=self._given_settings)
-        self.configure(self.settings)
-        if self.is_new:
-            self._record(self.live.recluster())
-
-    def configure(self, settings: NodeSettings) -> None:
-        self.settings = settings
-        self.live.configure(**settings.for_clusterer())
-        self._note(settings=json.dumps(settings.for_clusterer()))
-
-    @property
-    def version(self) -> tuple[object, ...]:
-        """Differs whenever a snapshot would: routes change without a revision."""
-        return self.revision, self.live.graph.route_count, self.settings
+                self.writer.put("map_file", path.name, (path.read_bytes(),))
+        self.writer.note(
+            running=1,
+            given_settings=self._given_settings,
+            settings=json.dumps(self.settings.for_clusterer()),
+            map_frame=self.settings.map_frame,
+        )
+        self._is_open = True
+        self._begin(self._published, self._levels)
+        del self._published
 
     @property
     def output_frame(self) -> str:
         return self.frame or "map"
 
-    def apply(self, report: Report) -> None:
-        self.store.apply(report, self._archive)
+    def count_cleared_by(self, report: Report) -> int:
+        return len(self.store.claims.cleared_by(report))
 
-    def note_latched(self, stamp: int) -> None:
-        """Remember a message that its publisher would send again to a restarted node."""
-        self.recorder.journal["latched"][stamp,] = ()
+    def would_be_replaced_by(self, report: Report) -> bool:
+        return self.store.would_replace_map(report)
+
+    def apply(self, report: Report | None, messages: Sequence[Message] = ()) -> None:
+        if report:
+            self.store.apply(report, self._archive)
+        for message in messages:
+            if message.is_latched:
+                for row, mark in self.marks.note(message, self.settings.namespaces).items():
+                    self.writer.put("latched", row, mark)
+
+    def search(self) -> None:
+        """Cluster what was applied."""
+        if self.live.settings.engine == "classic" and len(self.live.graph) > MAX_CLASSIC_LANDMARKS:
+            self.live.configure(engine="memetic")
+        change = self.live.update()
+        if change.slots or change.routes:
+            self._record(np.array([*change.slots], int), np.array([*change.routes], int))
 
     def commit(self) -> list[Update]:
-        """Cluster and save what was applied, and return the updates that may now be published."""
-        self._record(self.live.update())
+        """Save what was searched, and return the updates that may now be published."""
+        self._saver.put_changes()
+        self.writer.note(revision=self.revision, frame=self.frame)
+        self.writer.save()
         updates, self._updates = self._updates, []
         return updates
 
-    def snapshot(self) -> Snapshot:
-        """Call it right after `commit`."""
-        graph = self.live.graph
-        ids = np.fromiter(graph.ids, np.int32, len(graph.ids))[graph.present_slots()]
-        layout = self.live.layout()
-        clusters = layout.measure()
-        self.live.set_levels(self._hierarchy.follow(layout, clusters, self.live.settings))
-        parents = self._hierarchy.state.parents
-        self._save_parents(parents)
-        return Snapshot(self.revision, self.output_frame, ids, layout, clusters, parents)
+    def configure(self, settings: NodeSettings, helper: Executor) -> Iterator["Future[None]"]:
+        """Yields what to wait for. Meanwhile the map is served under the former settings."""
+        self.settings = settings
+        self.writer.note(settings=json.dumps(settings.for_clusterer()))
+        while not self._is_reconfiguring and self._search_settings() != self.live.settings:
+            live, wanted = self.live, self._search_settings()
+            at_once = replace(live.settings, **{name: getattr(wanted, name) for name in _NO_SEARCH})
+            if wanted == at_once or len(live.graph) <= _MOST_TO_RECONFIGURE_AT_ONCE:
+                live.configure(**asdict(wanted))
+                continue
+            search, self._is_reconfiguring = live.detached_search(), True
+            yield helper.submit(search.configure, wanted)
+            self._is_reconfiguring = False
+            if live is self.live:
+                live.attach_search(search)
+
+    @property
+    def is_reconfiguring(self) -> bool:
+        return self._is_reconfiguring
+
+    def set_levels(self, levels: HierarchyState, text: str) -> None:
+        """Take the upper levels from a replica. `text` is their `levels_text`."""
+        self.live.set_levels(levels)
+        self.writer.note(levels=text)
 
     def reset(self) -> Path | None:
-        """Archive the map and start an empty one. Returns the archive."""
-        old = self.snapshot()
+        """Archive the map and start an empty one. Returns the archive, unless it was empty."""
+        is_empty = not (len(self.live.graph) or self.store.waiting_routes)
         if not self._archive():
-            raise MapError(f"the map cannot be archived, so it stays: {self.recorder.error}")
-        self.revision += 1
-        gone = np.full(len(old.landmark_ids), NONE)
-        self._updates.append(Update(self.revision, old.landmark_ids, old.layout.positions, gone))
-        self.frame = self.settings.map_frame
-        self._begin(self._next_ids())
-        self.recorder.empty_map()
-        self._record(self.live.update())
-        return self.recorder.last_archive
+            raise MapError(f"the map cannot be archived, so it stays: {self.writer.error}")
+        former, next_id = self._saver.landmarks.used(), self.live.state.next_id
+        self.live = MapClusterer(**self.settings.for_clusterer())
+        self.live.state.next_id, self.frame = next_id, self.settings.map_frame
+        self.store = self._new_store(SavedMap(), {})
+        self.writer.empty("sources", "map_file")
+        self._begin(former[:0], HierarchyState())
+        gone = former[former["cluster"] != NONE]
+        gone["cluster"], self.revision = NONE, self.revision + 1
+        self._updates[-1] = self._updates[-1]._replace(revision=self.revision, news=gone)
+        return None if is_empty else self.writer.last_archive
 
-    def exporter(self, path: str) -> Callable[[], None]:
-        """Writes the map as it is now, with the ids of `map_file`. Any thread may call it."""
+    def export(self, path: str) -> Export:
         if len(self.live.graph) == 0:
             raise MapError(f"the map is empty, so {path} is left as it is")
-        result, frame = self.live.clustering(), self.output_frame
-        first_maps = list(self.recorder.file.rows("map_file"))
+        map_files = dict(self.writer.rows["map_file"])
+        return Export(self.live.clustering(), path, self.output_frame, map_files)
 
-        def export() -> None:
-            graph = result.graph
-            for name, content in first_maps:
-                graph = with_original_ids(graph, name, content)
-            write_map(replace(result, graph=graph), path, frame)
+    def tidy_up(self, most_pages: int) -> bool:
+        """What can wait for an idle moment after a `commit`. Returns whether more waits."""
+        if self.writer.reopen_if_lost():
+            self._saver.start_over()
+            self._saver.put_changes()
+        more_waits = self._saver.put_population(most_pages)
+        self.writer.save()
+        self.writer.file.checkpoint()
+        return more_waits
 
-        return export
+    def forget_pending(self) -> None:
+        self.writer.put("pending", 0, None)
 
-    def save_population(self, most: int = _GENES_PER_SAVE) -> bool:
-        """Save some of the genes that evolved, and return whether more wait.
+    def close(self, pending: Sequence[Message] = ()) -> None:
+        """`pending` is applied after the next start."""
+        self.apply(None, pending)
+        self.writer.put("pending", 0, packed(pending) if pending else None)
+        if self._is_open:
+            self.writer.note(running=0)
+            for _ in range(2):  # What was waiting, then what has evolved since.
+                self.tidy_up(most_pages=500)
+        else:
+            self.writer.reopen_if_lost()
+        self.writer.save(now=True)
+        self.writer.file.close()
 
-        They change with every arrival and are cheap to lose, so they are not in each commit.
-        """
-        graph, state = self.live.graph, self.live.state
-        if not self._unsaved_genes and state.windows != self._saved_windows:
-            self._unsaved_genes = set(self.live.evolved_since(self._saved_windows).tolist())
-            self._saved_windows = state.windows
-        for _ in range(min(most, len(self._unsaved_genes))):
-            slot = self._unsaved_genes.pop()
-            if graph.arrays.present[slot]:
-                genes = self.live.export(np.array([slot])).genes[0].astype("<f4").tobytes()
-                self.recorder.journal["population"][graph.ids[slot],] = (genes,)
-        self.recorder.save()
-        return bool(self._unsaved_genes)
+    def _search_settings(self) -> Settings:
+        settings = Settings(**self.settings.for_clusterer())
+        if len(self.live.graph) > MAX_CLASSIC_LANDMARKS:
+            return replace(settings, engine="memetic")
+        return settings
 
-    def close(self) -> None:
-        for _ in range(2):  # What was waiting, then what has evolved since.
-            self.save_population(most=20_000)
-        self._note(running=0)
-        self.recorder.save(now=True)
-        self.recorder.file.close()
+    def _new_store(self, saved: SavedMap, sources: dict[int, tuple[str, str]]) -> MarkerStore:
+        return MarkerStore(self.live, saved, sources, self.settings.snap_distance, self._refuse)
 
-    def _next_ids(self) -> list[int]:
-        return [self.live.state.next_id, *self._hierarchy.state.next_ids]
+    def _begin(self, published: Array, levels: HierarchyState) -> None:
+        """`published` has the landmarks of the first slots, as they were before."""
+        self.live.update()
+        self.live.set_levels(levels)
+        self._saver = MapSaver(self.writer, self.live, self.store, published)
+        graph = self.live.graph
+        self._record(np.arange(len(graph.ids)), np.arange(len(graph.arrays.arc_end) // 2), levels)
 
-    def _save_parents(self, parents: Parents) -> None:
-        rows = {(level, k): v for level, each in enumerate(parents) for k, v in each.items()}
-        for key, _ in rows.items() ^ self._saved_parents.items():
-            self.recorder.journal["parents"][key] = (rows[key],) if key in rows else None
-        self._saved_parents = rows
-        self._note(next_ids=str(self._next_ids()))
-        self.recorder.save()
+    def _record(self, slots: Array, routes: Array, levels: HierarchyState | None = None) -> None:
+        landmarks, news = self._saver.follow(slots)
+        self.revision += len(news) > 0
+        ends = self.live.graph.arrays.arc_end.reshape(-1, 2)[routes]
+        head = self.revision, self.output_frame, self.live.settings
+        self._updates.append(Update(*head, news, slots, landmarks, routes, ends, levels))
 
     def _archive(self) -> bool:
-        self._record(self.live.update())
-        return self.recorder.archive()
+        self.search()
+        if not (len(self.live.graph) or self.store.waiting_routes):
+            return True
+        if self.writer.reopen_if_lost():
+            self._saver.start_over()
+        self._saver.put_changes()
+        self.writer.note(revision=self.revision, frame=self.frame)
+        return self.writer.archive(digest_of(self.live.graph))
 
-    def _record(self, change: Change) -> None:
-        graph, journal = self.live.graph, self.recorder.journal
-        for landmark, cluster in change.assignment.items():
-            journal["assignments"][landmark,] = (cluster,)
-        for landmark in change.removed:
-            journal["assignments"][landmark,] = journal["population"][landmark,] = None
-        if change:
-            self.revision += 1
-            kept = list(dict.fromkeys([*change.assignment, *change.moved]))
-            slots = [graph.slots[landmark] for landmark in kept]
-            positions, cluster_ids = (
-                graph.arrays.position[slots],
-                self.live.export(np.array(slots, int)).cluster_ids,
-            )
-            if change.removed:
-                last = [self.store.last_positions[cast(int, each)] for each in change.removed]
-                positions = np.concatenate((positions, last))
-                cluster_ids = np.concatenate((cluster_ids, np.full(len(last), NONE)))
-            ids = np.array(kept + change.removed)
-            self._updates.append(Update(self.revision, ids, positions, cluster_ids))
-        self.store.last_positions.clear()
-        self._note(revision=self.revision, next_ids=str(self._next_ids()), frame=self.frame)
-        self.recorder.save()
 
-    def _note(self, **facts: Any) -> None:
-        for name, value in facts.items():
-            if self._facts.get(name) != value:
-                self._facts[name] = value
-                self.recorder.journal["facts"][name,] = (value,)
+def _map_file(settings: NodeSettings) -> MapGraph | None:
+    return read_map(settings.map_file) if settings.map_file else None

@@ -1,270 +1,345 @@
-"""Who said what about the map, and the edits that follow from each new report."""
+"""The rules of the input: the edits of the map that follow from each report."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from itertools import islice
-from typing import cast
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from map_clustering_ros.core.base.arrays import NONE
+from map_clustering_ros.core.base.arrays import NONE, Array, count_true
 from map_clustering_ros.core.base.errors import MapError
+from map_clustering_ros.core.clusterer import MapClusterer
 from map_clustering_ros.core.graph import map_graph as limits
-from map_clustering_ros.core.graph.map_graph import MapGraph
-from map_clustering_ros.core.graph.validation import Position
-from map_clustering_ros.formats.state_file import Journal, StateFile
-from map_clustering_ros.live_map.line_snapping import LineSnapping
-from map_clustering_ros.live_map.recency import Recency
-from map_clustering_ros.live_map.reports import (
+from map_clustering_ros.formats.state_tables import (
+    LANDMARK,
+    LINE,
     MAP_FILE,
-    Content,
-    Key,
-    Link,
-    Report,
-    Segment,
-    Source,
-    Verdict,
-    link,
+    ONE_WAY,
+    TIE,
+    TWO_WAY,
+    SavedMap,
+    arcs_of_claims,
+    arcs_of_segments,
+    pair_keys,
 )
+from map_clustering_ros.live_map.archiving import is_another_map, removes_most
+from map_clustering_ros.live_map.claims import Claim, Claims, Comparison, Source
+from map_clustering_ros.live_map.comparison import DRAWN, MOVED, NEW
+from map_clustering_ros.live_map.conflicts import conflict, means_another
+from map_clustering_ros.live_map.landmark_index import LandmarkIndex
+from map_clustering_ros.live_map.line_snapping import LineSnapping, is_waiting
+from map_clustering_ros.live_map.reports import GIVEN, GONE, Report
 from map_clustering_ros.live_map.route_owners import RouteOwners
+from map_clustering_ros.live_map.ties import Ties
 
-Contents = dict[tuple[str, Key], Content]
+_MOST_REFUSALS_KEPT = 100_000  # Beyond one for each landmark of the map.
+_NO_ROWS = np.empty(0, np.int64)
+
+
+class _Item(NamedTuple):
+    """One that is new to its source."""
+
+    number: int
+    source: int
+    kind: int
+    verdict: int
+    start: int
+    end: int
+
+
+class _Difference(NamedTuple):
+    comparison: Comparison
+    news: list[_Item]
+    gone: Array  # Rows of the claims.
+    only_adds: bool  # It has routes but no landmarks, although its source had some.
 
 
 class MarkerStore:
-    """Edits a graph by reports, and notes in a journal the rows that the state file needs."""
-
     def __init__(
-        self, graph: MapGraph, journal: Journal, snap_distance: float, refuse: Callable[[str], None]
+        self,
+        live: MapClusterer,
+        saved: SavedMap,
+        sources: dict[int, Source],
+        snap_distance: float,
+        refuse: Callable[[str], None],
     ) -> None:
-        self._graph, self._journal, self._refuse = graph, journal, refuse
-        self._claims = RouteOwners(graph)
-        self._drawings = LineSnapping(graph, self._claims, journal, snap_distance)
-        self._sources: dict[Key, Source] = {}  # Of each landmark and link.
-        self._given: dict[Source, set[Key]] = defaultdict(set)  # Landmarks, links and drawings.
-        self._recency = Recency()
-        self._unsettled_waiting = 0
-        self.last_positions: dict[int, Position] = {}  # Of removed landmarks, until cleared.
+        """`live` has the map that `saved` describes."""
+        self._live, self._graph, self._refuse = live, live.graph, refuse
+        followers = saved.claims["end"][saved.claims["kind"] == TIE]
+        self.claims = Claims(saved.claims, sources)
+        self.landmarks = LandmarkIndex(live.graph, snap_distance, followers)
+        self._owners = RouteOwners(live, self._given_between)
+        self.lines = LineSnapping(saved.segments, self.landmarks, self._owners, snap_distance)
+        self._ties = Ties(self.claims, self.landmarks, self.lines, self._owners)
+        if len(saved.segments):
+            self.landmarks.place(_NO_ROWS)
         self.replaced_routes = 0  # Lost because their marker was sent again with other points.
+        self.removals = 0  # Rises whenever a landmark or a route goes.
 
     @property
     def waiting_routes(self) -> int:
-        return self._graph.waiting_route_count + self._drawings.waiting + self._unsettled_waiting
+        return self._graph.waiting_route_count + self.lines.waiting
 
     def awaited(self, most: int) -> set[str]:
         """Some of the landmarks and points that routes wait for."""
         arrays = self._graph.arrays
         slots = np.flatnonzero(~arrays.present & (arrays.first_arc != NONE))[:most].tolist()
-        points = islice(self._drawings.unmatched_points(), most)
+        points = self.lines.unmatched_points(most).tolist() if self.lines.waiting else []
         return {f"landmark {self._graph.ids[slot]}" for slot in slots} | {
             "a landmark at ({:.3f}, {:.3f}, {:.3f})".format(*point) for point in points
         }
 
+    def would_replace_map(self, report: Report) -> bool:
+        return self._replaces_map(report, self._difference(report))
+
     def apply(self, report: Report, before_loss: Callable[[], object]) -> None:
-        """Apply a report as a whole, calling `before_loss` first if it removes most of the map."""
-        contents, topic = self._news(report), report.topic
-        swept = self._swept(report)
-        only_adds = self._lacks_its_landmarks(report, swept)
-        if not only_adds:
-            contents = dict.fromkeys(swept, Verdict.GONE) | contents
-        if self._removes_most(topic, contents):
+        """Apply a report as a whole, calling `before_loss` first if it replaces the map."""
+        difference = self._difference(report)
+        comparison, news, gone, only_adds = difference
+        if self._replaces_map(report, difference):
             before_loss()
-
         # Removals free ids for other namespaces, and landmarks must stand before lines seek them.
-        for (namespace, key), content in contents.items():
-            if content is Verdict.GONE:
-                self._take_back((topic, namespace), key)
-        for (namespace, key), content in contents.items():
-            if isinstance(content, tuple) and isinstance(key, int):
-                self._place((topic, namespace), key, content)
-        erased: list[Link | None] = []
-        for (namespace, key), content in contents.items():
-            if isinstance(key, Link) and content is Verdict.OPEN:
-                self._open((topic, namespace), key)
-            elif isinstance(key, int) and isinstance(content, frozenset):
-                erased += self._draw((topic, namespace), key, content, only_adds)
-        self._settle()
-        if not report.cleared:
-            self.replaced_routes += sum(each is None or each not in self._claims for each in erased)
+        has_left = len(gone) > 0 and self._take_back(gone)
+        moved = self._move(report, comparison)
+        arrived, replaced = self._add_landmarks(report, comparison, news)
+        self._add_routes(comparison, news)
 
-    def add_map(self, graph: MapGraph) -> None:
-        """Take in a map whose ids fit a message. No DELETEALL reaches it."""
-        for landmark in cast(Iterable[int], graph):
-            self._place(MAP_FILE, landmark, graph.position(landmark))
-        for start, end, one_way, cost in graph.routes():
-            self._open(MAP_FILE, link(cast(int, start), cast(int, end), one_way), cost)
-        self._settle()
+        twins = slots = _NO_ROWS
+        if self.landmarks.is_used and (len(moved) or arrived):
+            slots = np.concatenate((moved, np.array(arrived, np.int64)))
+            twins = self.landmarks.place(slots)
+        drawn = self._draw(report, comparison, news, only_adds, replaced)
+        if self.landmarks.is_used:
+            self.lines.follow_arrivals(self._graph.arrays.position[slots])
+            self._ties.follow(twins, drawn, has_left or len(moved) > 0 or self.lines.has_unbound)
+            self.lines.has_unbound = False
 
-    def restore(self, saved: StateFile) -> None:
-        for landmark, x, y, z, topic, namespace in saved.rows("landmarks"):
-            self._place((topic, namespace), landmark, (x, y, z))
-        for start, end, one_way, topic, namespace, cost in saved.rows("links"):
-            self._open((topic, namespace), Link(start, end, bool(one_way)), cost)
-        self._drawings.restore(
-            ((row[:3], row[3:6], *row[6:]) for row in saved.rows("anchors")),
-            ((row[:3], (row[3:6], row[6:9], bool(row[9]))) for row in saved.rows("segments")),
-            saved.rows("ties"),
-        )
-        for topic, namespace, marker in self._drawings.by_handle:
-            self._given[topic, namespace].add(marker)
-        self._settle()
+        closed = self._owners.settle()
+        self.removals += len(closed) + has_left
+        for segments in replaced if not report.cleared else ():
+            is_closed = np.isin(pair_keys(*segments["ends"].T), closed)
+            self.replaced_routes += count_true(is_closed | is_waiting(segments))
+        self.claims.forget_unused_sources()
 
-    def _news(self, report: Report) -> Contents:
-        """The contents that nothing sent later has overtaken."""
-        recency, topic, stamp = self._recency, report.topic, report.stamp
-        recency.age()
-        for namespace in report.cleared:
-            recency.admit((topic, namespace), stamp)
-        current = {
-            namespace
-            for namespace in {namespace for namespace, _ in report.contents}
-            if max(recency.latest((topic, "")), recency.latest((topic, namespace))) <= stamp
-        }
-        return {
-            (namespace, key): content
-            for (namespace, key), content in report.contents.items()
-            if namespace in current and recency.admit(_subject(topic, namespace, key), stamp)
-        }
-
-    def _swept(self, report: Report) -> list[tuple[str, Key]]:
-        """What the report's DELETEALLs take back, as it does not give it again."""
-        all_refused = report.contents and all(
-            content is Verdict.REFUSED for content in report.contents.values()
-        )
-        if all_refused or not report.cleared:
-            return []
-        return [
-            (namespace, key)
-            for (topic, namespace), keys in self._given.items()
-            if topic == report.topic and report.cleared & {"", namespace}
-            for key in keys
-            if (namespace, key) not in report.contents
-            and self._recency.latest(_subject(topic, namespace, key)) <= report.stamp
-        ]
-
-    def _lacks_its_landmarks(self, report: Report, swept: list[tuple[str, Key]]) -> bool:
-        """Whether it has routes but no landmarks, although its source had some."""
-        if not any(self._is_landmark((report.topic, namespace), key) for namespace, key in swept):
-            return False
-        contents = report.contents.values()
-        has_routes = any(isinstance(each, frozenset) or each is Verdict.OPEN for each in contents)
-        return has_routes and not any(isinstance(each, tuple) for each in contents)
-
-    def _removes_most(self, topic: str, contents: Contents) -> bool:
-        landmarks = routes = 0
-        for (namespace, key), content in contents.items():
-            if content is not Verdict.GONE:
-                continue
-            if isinstance(key, Link):
-                routes += key in self._sources
-            elif drawing := self._drawings.by_handle.get((topic, namespace, key)):
-                routes += len(drawing.segments)
-            else:
-                landmarks += self._is_landmark((topic, namespace), key)
-        size, all_routes = len(self._graph), self._graph.route_count + self.waiting_routes
-        return 2 * landmarks > size or 2 * (landmarks + routes) > size + all_routes
-
-    def _is_landmark(self, source: Source, key: Key) -> bool:
-        """Whether a marker from this source with this id stands for a landmark on the map."""
-        return isinstance(key, int) and self._sources.get(key) == source
-
-    def _take_back(self, source: Source, key: Key) -> None:
-        if isinstance(key, Link):
-            if key in self._sources:
-                self._disown(key)
-                self._claims.change(key, -1)
-                self._claims.costs.pop(key, None)
-                self._journal["links"][key] = None
-        elif (*source, key) in self._drawings.by_handle:
-            self._drawings.draw((*source, key), frozenset())
-            self._given[source].remove(key)
-        elif self._is_landmark(source, key):
-            self._disown(key)
-            position = self.last_positions[key] = self._graph.position(key)
-            self._graph.remove_landmark(key)
-            self._drawings.follow_landmark(key, position, None)
-            self._journal["landmarks"][key,] = None
-
-    def _place(self, source: Source, landmark: int, position: Position) -> None:
-        owner = self._sources.get(landmark)
-        former = None if owner is None else self._graph.position(landmark)
-        if owner == MAP_FILE:
-            if position != former:
-                self._refuse(f"landmark {landmark} conflicts with that of map_file; use other ids")
-            return
-        if owner is not None and owner[1] != source[1]:
-            self._refuse(
-                f"landmark {landmark} in namespace {source[1]!r} conflicts with that in "
-                f"{owner[1]!r}; give them different ids, or choose one with 'namespaces'"
+    def _difference(self, report: Report) -> _Difference:
+        comparison = self.claims.compare(report, self._graph.arrays.position)
+        numbers = comparison.where(NEW)
+        news = [
+            _Item(number, comparison.sources[namespace], *rest)
+            for number, (namespace, *rest) in zip(
+                numbers.tolist(), report.items[numbers].tolist(), strict=True
             )
-            return
-        if (owner, former) == (source, position):
-            return
+        ]
+        gone, only_adds = _NO_ROWS, False
+        deletions = [item for item in news if item.verdict == GONE]
+        if not (deletions or report.cleared):
+            return _Difference(comparison, news, gone, only_adds)
+
+        given_again = comparison.rows[(report.items["verdict"] != GONE) & (comparison.rows != NONE)]
+        is_all_bad = (report.items["verdict"] > GONE).any() and not report.is_given().any()
+        if report.cleared and not is_all_bad:
+            gone = _without(self.claims.cleared_by(report), given_again)
+            loses_landmarks = (self.claims.table.rows["slot"][gone] != NONE).any()
+            if loses_landmarks and report.is_given().any() and not report.gives_landmark().any():
+                gone, only_adds = _NO_ROWS, True
+        deleted: list[int] = []
+        for item in deletions:
+            if item.kind in (TWO_WAY, ONE_WAY):
+                deleted += self.claims.on(item.kind, item.start, item.end)
+            elif comparison.rows[item.number] != NONE:
+                deleted.append(comparison.rows[item.number])
+        if deleted:
+            gone = np.union1d(gone, _without(np.array(deleted), given_again))
+        return _Difference(comparison, news, gone, only_adds)
+
+    def _replaces_map(self, report: Report, difference: _Difference) -> bool:
+        comparison, _, gone, only_adds = difference
+        size, landmarks = len(self._graph), 0
+        drawn, moved = comparison.where(DRAWN), comparison.where(MOVED)
+        if len(gone) or (len(drawn) and not only_adds):
+            claims = self.claims.table.rows[gone]
+            landmarks = count_true(claims["slot"] != NONE)
+            lines = np.concatenate((gone[claims["kind"] == LINE], comparison.rows[drawn]))
+            segments = max(len(self.lines.rows_of(lines)) - len(report.segments), 0)
+            routes = segments + count_true(claims["kind"] > LINE)
+            if removes_most(landmarks, routes, size, self._graph.route_count + self.waiting_routes):
+                return True
+        if 2 * (landmarks + len(moved)) <= size:
+            return False
+        slots = self.claims.table.rows["slot"][comparison.rows[moved]]
+        return is_another_map(self._graph.arrays.position[slots], report.positions[moved])
+
+    def _take_back(self, rows: Array) -> bool:
+        """Returns whether a landmark left the map."""
+        claims = self.claims.table.rows[rows]
+        self.lines.erase(self.lines.rows_of(rows[claims["kind"] == LINE]))
+        self.claims.remove(rows)
+        for _, kind, start, end, *_ in claims[~np.isnan(claims["cost"])].tolist():
+            self._live.add_route(start, end, kind == ONE_WAY)  # Others give it without its cost.
+        self._owners.change(lost=arcs_of_claims(claims))
+
+        landmarks = claims[claims["slot"] != NONE]
+        others = self.claims.between(landmarks["start"].repeat(2).reshape(-1, 2))
+        slots = np.setdiff1d(landmarks["slot"], others["slot"]).astype(np.int64)
+        for landmark in self.landmarks.ids[slots].tolist():
+            self._live.remove_landmark(landmark)
+        if self.landmarks.is_used and len(slots):
+            self.landmarks.remove(slots)
+            self.lines.follow_departures(self.landmarks.ids[slots])
+        return len(slots) > 0
+
+    def _move(self, report: Report, comparison: Comparison) -> Array:
+        numbers = comparison.where(MOVED)
+        if len(numbers) == 0:
+            return numbers
+        slots = self.claims.table.rows["slot"][comparison.rows[numbers]].astype(np.int64)
+        self._live.move_landmarks(slots, report.positions[numbers])
+        return slots
+
+    def _add_landmarks(
+        self, report: Report, comparison: Comparison, news: list[_Item]
+    ) -> tuple[list[int], list[Array]]:
+        """Returns their slots, and the segments of the lines whose ids they took."""
+        arrived, replaced, contested = [], [], []
+        for number, source, kind, verdict, landmark, _ in news:
+            if kind != LANDMARK or verdict == GONE:
+                continue
+            is_new = landmark not in self._graph
+            slot: int | None = NONE
+            if self.claims.refused and comparison.rows[number] != NONE:
+                self.claims.remove(comparison.rows[number : number + 1])
+            if verdict == GIVEN:
+                slot = self._slot_for(landmark, report.positions[number].tolist(), source)
+            if slot is None:
+                comparison.rows[number] = NONE
+                continue
+            if slot != NONE or self.claims.refused < _MOST_REFUSALS_KEPT + len(self._graph):
+                claim = Claim(source, LANDMARK, landmark, landmark, slot)
+                comparison.rows[number] = self.claims.add(claim)
+            if self.claims.refused:
+                contested.append(landmark)
+            if slot != NONE and is_new:
+                arrived.append(slot)
+            if slot != NONE and self.landmarks.is_used:
+                for row in self.claims.on(LINE, landmark, landmark, source):
+                    replaced.append(self.lines.erase(self.lines.rows_of(np.array([row]))))
+                    self.claims.remove(np.array([row]))
+        for landmark in contested:
+            self._drop_false_routes(landmark)
+        return arrived, replaced
+
+    def _slot_for(self, landmark: int, position: list[float], source: int) -> int | None:
+        """NONE if it is refused, and None if it only repeats one of map_file."""
+        if landmark in self._graph:
+            is_same_spot = tuple(position) == self._graph.position(landmark)
+            if reason := conflict(self.claims, landmark, source, is_same_spot):
+                self._refuse(reason)
+                return NONE
+            owners = self.claims.on(LANDMARK, landmark, landmark).values()
+            is_fixed = any(each.source == MAP_FILE for each in owners)
+            return None if is_fixed else self._graph.slots[landmark]
         try:
-            self._graph.add_landmark(landmark, position)
+            self._live.add_landmark(landmark, position)
         except MapError as error:
             self._refuse(str(error))
-            return
-        if (*source, landmark) in self._drawings.by_handle:
-            self._take_back(source, landmark)
-        self._own(landmark, source)
-        self._drawings.follow_landmark(landmark, former, position)
-        self._journal["landmarks"][landmark,] = (*position, *source)
+            return NONE
+        self.landmarks.name(self._graph.slots[landmark], landmark)
+        return self._graph.slots[landmark]
 
-    def _open(self, source: Source, route: Link, cost: float | None = None) -> None:
-        owner = self._sources.get(route)
-        if owner in (source, MAP_FILE):
+    def _drop_false_routes(self, landmark: int) -> None:
+        """Those that came before their own landmark was refused."""
+        if landmark not in self._graph or len(self.claims.on(LANDMARK, landmark, landmark)) < 2:
             return
-        if owner is None:
-            waits = not (route.start in self._graph and route.end in self._graph)
-            if self._is_full(waits):
-                return
-            self._unsettled_waiting += waits
-            self._claims.change(route, 1)
-        if cost is not None:
-            self._claims.costs[route] = cost
-        self._own(route, source)
-        self._journal["links"][route] = (*source, cost)
+        slot, false = self._graph.slots[landmark], []
+        for route in self._graph.routes_at(slot):
+            ends = self._graph.arrays.arc_end[2 * route : 2 * route + 2].tolist()
+            low, high = sorted(cast(int, self._graph.ids[end]) for end in ends)
+            for subject in ((TWO_WAY, low, high), (ONE_WAY, low, high), (ONE_WAY, high, low)):
+                for row, claim in self.claims.on(*subject).items():
+                    if self._is_false(claim, ()):
+                        false.append(row)
+        if false:
+            self._take_back(np.array(false))
+
+    def _add_routes(self, comparison: Comparison, news: list[_Item]) -> None:
+        in_message = set(comparison.rows.tolist()) if self.claims.refused else ()
+        for _, source, kind, verdict, start, end in news:
+            if kind not in (TWO_WAY, ONE_WAY) or verdict != GIVEN:
+                continue
+            claim = Claim(source, kind, start, end)
+            if self.claims.refused and self._is_false(claim, in_message):
+                continue
+            if self.waiting_routes >= limits.MAX_WAITING_ROUTES and not (
+                start in self._graph and end in self._graph
+            ):
+                self._refuse_waiting()
+                continue
+            self.claims.add(claim)
+            self._owners.open(start, end, kind == ONE_WAY)
+
+    def _is_false(self, route: Claim, in_message: set[int] | tuple[()]) -> bool:
+        for end in (route.start, route.end):
+            if means_another(self.claims, end, route.source, in_message):
+                topic, namespace = self.claims.names[route.source]
+                self._refuse(
+                    f"the route {route.start} {route.end} in namespace {namespace!r} on {topic}: "
+                    f"its landmark {end} was refused, and another has that id"
+                )
+                return True
+        return False
 
     def _draw(
-        self, source: Source, marker: int, segments: frozenset[Segment], only_adds: bool
-    ) -> list[Link | None]:
-        former = self._drawings.by_handle.get((*source, marker))
-        if former and only_adds:
-            segments |= {each for each in former.segments if former.link_of(each)}
-        if self.waiting_routes + len(segments) > limits.MAX_WAITING_ROUTES:
-            added = segments - former.segments if former else segments
-            if self._is_full(self._drawings.count_unmatched(added)):
-                return []
-        if self._is_landmark(source, marker):
-            self._take_back(source, marker)
-        if segments:
-            self._given[source].add(marker)
-        else:
-            self._given[source].discard(marker)
-        return self._drawings.draw((*source, marker), segments, rebind=not only_adds)
+        self,
+        report: Report,
+        comparison: Comparison,
+        news: list[_Item],
+        only_adds: bool,
+        replaced: list[Array],
+    ) -> Array:
+        """Returns the ids that the lines mean, and adds the segments that went to `replaced`."""
+        new_lines = [item for item in news if item.kind == LINE and item.verdict == GIVEN]
+        numbers = comparison.where(DRAWN)
+        if not (new_lines or len(numbers)):
+            return _NO_ROWS
+        lines = np.full(len(report.items), NONE)  # By item.
+        lines[numbers] = comparison.rows[numbers]
+        if replaced:  # A landmark of this report has taken the id of one of its lines.
+            former = self.claims.table.rows[lines[numbers]]
+            is_lost = (former["kind"] != LINE) | (former["start"] != report.items["start"][numbers])
+            lines[numbers[is_lost]] = NONE
+        for number, source, _, _, marker, _ in new_lines:
+            rivals = self.claims.on(LANDMARK, marker, marker).values()
+            if any(each.source == source and each.slot != NONE for each in rivals):
+                self._refuse(
+                    f"line {marker} in namespace {self.claims.names[source][1]!r}: a landmark has "
+                    "that id; give lines a namespace of their own"
+                )
+            else:
+                lines[number] = self.claims.add(Claim(source, LINE, marker, marker))
 
-    def _is_full(self, more: int) -> bool:
-        is_full = more > 0 and self.waiting_routes + more > limits.MAX_WAITING_ROUTES
-        if is_full:
-            self._refuse(f"at most {limits.MAX_WAITING_ROUTES:,} routes may wait for their ends")
-        return is_full
+        owners = lines[report.segments["item"]]
+        kept = slice(None) if (owners != NONE).all() else owners != NONE
+        segments = owners[kept], report.segments["one_way"][kept], report.points[kept]
+        drawing = self.lines.compare(lines[lines != NONE], *segments)
+        waits = is_waiting(drawing.added)
+        if self.waiting_routes + count_true(waits) > limits.MAX_WAITING_ROUTES and any(waits):
+            refused = np.unique(drawing.added["line"][waits])
+            for _ in refused:
+                self._refuse_waiting()
+            drawing = drawing._replace(
+                added=drawing.added[~np.isin(drawing.added["line"], refused)],
+                erased=_without(drawing.erased, self.lines.rows_of(refused.astype(np.int64))),
+            )
+        replaced.append(self.lines.draw(drawing, only_adds))
+        both = drawing.added, self.lines.table.rows[drawing.kept[: 0 if only_adds else None]]
+        return np.concatenate([each["ends"][each["distances"] < np.inf] for each in both])
 
-    def _own(self, key: Key, source: Source) -> None:
-        if key in self._sources:
-            self._disown(key)
-        self._sources[key] = source
-        self._given[source].add(key)
+    def _refuse_waiting(self) -> None:
+        self._refuse(f"at most {limits.MAX_WAITING_ROUTES:,} routes may wait for their ends")
 
-    def _disown(self, key: Key) -> None:
-        self._given[self._sources.pop(key)].remove(key)
-
-    def _settle(self) -> None:
-        self._drawings.settle()
-        self._claims.settle(self._refuse)
-        self._unsettled_waiting = 0
+    def _given_between(self, pairs: Array) -> Array:
+        claims, segments = self.claims.between(pairs), self.lines.bound_to(pairs[:, 0])
+        return np.concatenate((arcs_of_claims(claims), arcs_of_segments(segments)))
 
 
-def _subject(topic: str, namespace: str, key: Key) -> object:
-    """A route by id is one thing whoever names it; a marker's id counts within its source."""
-    return key if isinstance(key, Link) else (topic, namespace, key)
+def _without(rows: Array, others: Array) -> Array:
+    return rows[~np.isin(rows, others)]

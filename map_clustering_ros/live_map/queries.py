@@ -1,5 +1,7 @@
 """From positions to the map: which cluster the robot is in, and its way to a goal."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from map_clustering_ros.core.base.arrays import NONE, Array
@@ -7,10 +9,29 @@ from map_clustering_ros.core.base.errors import NoPathError
 from map_clustering_ros.core.clusterer import MapClusterer
 from map_clustering_ros.core.graph.layout import Layout
 from map_clustering_ros.core.graph.map_arrays import CLOSED, MapArrays
+from map_clustering_ros.core.graph.map_graph import MapGraph
 from map_clustering_ros.core.graph.validation import Position
 from map_clustering_ros.core.planning.planner import Plan
 
 _MARGIN = 0.5  # In lengths of the nearest landmark's routes.
+
+
+class Way:
+    """A plan's points, and whether it can still be driven."""
+
+    def __init__(self, graph: MapGraph, plan: Plan) -> None:
+        self._graph, self._landmarks = graph, plan.landmarks
+        slots = [graph.slots[landmark] for landmark in plan.landmarks]
+        self.points: list[Position] = graph.arrays.position[slots].tolist()
+        self.is_open = True
+
+    def check(self, graph: MapGraph) -> None:
+        arcs = (graph.arc(*ends) for ends in pairwise(self._landmarks))
+        self.is_open = (
+            graph is self._graph
+            and all(landmark in graph for landmark in self._landmarks)
+            and all(arc != NONE and graph.arrays.arc_cost[arc] != CLOSED for arc in arcs)
+        )
 
 
 def current_cluster(layout: Layout, position: Position, former: int) -> int:

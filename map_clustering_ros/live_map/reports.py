@@ -1,55 +1,68 @@
-"""What one input message says about the map."""
+"""What one input message says about the map, as columns."""
 
-from dataclasses import dataclass, field
-from enum import Enum
-from typing import NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from map_clustering_ros.core.graph.validation import Position
+import numpy as np
 
+from map_clustering_ros.core.base.arrays import Array, record
+from map_clustering_ros.formats.state_tables import LANDMARK, TIE
 
-class Link(NamedTuple):
-    """A route between two ids. A two-way one has the lower id first."""
+CLEAR = TIE + 1  # A kind of item that is no claim: DELETEALL.
+# What an item says of its subject. A bad marker's stays as it is; if that is a landmark, the
+# refusal is remembered.
+GIVEN, GONE, KEPT, REFUSED = range(4)
 
-    start: int
-    end: int
-    one_way: bool
-
-
-def link(start: int, end: int, one_way: bool = False) -> Link:
-    return Link(start, end, one_way) if one_way or start < end else Link(end, start, False)
-
-
-class Verdict(Enum):
-    OPEN = "open"  # A link is there.
-    GONE = "gone"
-    REFUSED = "refused"  # The marker was bad, so what it stood for stays as it is.
+# A landmark or a line has its id as `start` and `end`. A two-way route has the lower id first.
+ITEM = record(**dict.fromkeys(("namespace", "kind", "verdict", "start", "end"), np.int32))
+SEGMENT = record(item=np.int32, one_way=np.int32)
 
 
-Segment: TypeAlias = tuple[Position, Position, bool]  # A route between two points; is it one-way?
-Key: TypeAlias = int | Link  # A marker's id, or a route that is named by its ends.
-Content: TypeAlias = Position | frozenset[Segment] | Verdict
-Source: TypeAlias = tuple[str, str]  # Topic and namespace.
-Handle: TypeAlias = tuple[str, str, int]  # Topic, namespace and marker id.
+class Scope(NamedTuple):
+    """The namespaces that are read."""
 
-MAP_FILE: Source = ("", "")
+    wanted: Sequence[str] = ()  # None of them stands for all.
+    read_before: Sequence[str] = ()  # Those in which this message was applied already.
+
+    def admits(self, namespace: str) -> bool:
+        return (not self.wanted or namespace in self.wanted) and namespace not in self.read_before
 
 
-@dataclass
-class Report:
-    """The net effect of an array of markers: what it clears, and then what it says of each key."""
+class Report(NamedTuple):
+    """The items of an array of markers, in their order."""
 
     topic: str
-    stamp: int  # When it was sent, in nanoseconds.
-    cleared: set[str] = field(default_factory=set)  # Namespaces; "" stands for all.
-    contents: dict[tuple[str, Key], Content] = field(default_factory=dict)
+    scope: Scope
+    namespaces: list[str]  # By an item's number.
+    cleared: frozenset[str]  # By its DELETEALLs. "" stands for all within the scope.
+    items: Array
+    positions: Array  # (items, 3), of the landmarks
+    segments: Array
+    points: Array  # (segments, 2, 3)
 
-    def clear(self, namespace: str) -> None:
-        self.cleared.add(namespace)
-        self.contents = {k: v for k, v in self.contents.items() if namespace not in ("", k[0])}
+    def clears(self, namespace: str) -> bool:
+        return namespace in self.cleared or ("" in self.cleared and self.scope.admits(namespace))
 
-    def say(self, namespace: str, key: Key, content: Content) -> None:
-        if content is Verdict.REFUSED:
-            self.contents.setdefault((namespace, key), content)
-        else:
-            self.contents.pop((namespace, key), None)  # The last word also comes last.
-            self.contents[namespace, key] = content
+    def is_given(self) -> Array:
+        return (self.items["verdict"] == GIVEN) & (self.items["kind"] != CLEAR)
+
+    def gives_landmark(self) -> Array:
+        return (self.items["verdict"] == GIVEN) & (self.items["kind"] == LANDMARK)
+
+
+def joined(reports: Sequence[Report]) -> Report:
+    """Several reports of one topic, as if they had come in one array."""
+    items = np.concatenate([each.items for each in reports])
+    segments = np.concatenate([each.segments for each in reports])
+    counts = np.array([(len(e.namespaces), len(e.items), len(e.segments)) for e in reports])
+    firsts = counts.cumsum(axis=0) - counts
+    items["namespace"] += firsts[:, 0].repeat(counts[:, 1]).astype(np.int32)
+    segments["item"] += firsts[:, 1].repeat(counts[:, 2]).astype(np.int32)
+    return reports[0]._replace(
+        namespaces=[name for each in reports for name in each.namespaces],
+        cleared=frozenset().union(*(each.cleared for each in reports)),
+        items=items,
+        positions=np.concatenate([each.positions for each in reports]),
+        segments=segments,
+        points=np.concatenate([each.points for each in reports]),
+    )

@@ -1,45 +1,57 @@
-"""Several markers may give the same route. It is on the map while any of them does."""
+"""Several claims and lines may give the same route. It is on the map while any of them does."""
 
 from collections.abc import Callable
 
-from map_clustering_ros.core.base.errors import MapError
-from map_clustering_ros.core.graph.map_graph import MapGraph
-from map_clustering_ros.live_map.reports import Link
+import numpy as np
+
+from map_clustering_ros.core.base.arrays import NONE, Array
+from map_clustering_ros.core.clusterer import MapClusterer
+from map_clustering_ros.core.graph.map_arrays import CLOSED
+from map_clustering_ros.formats.state_tables import pairs_of
+
+NO_ARCS = np.empty(0, np.int64)
 
 
 class RouteOwners:
-    def __init__(self, graph: MapGraph) -> None:
-        self._graph = graph
-        self._counts: dict[Link, int] = {}
-        self._before: dict[Link, bool] = {}  # Of the links touched since `settle`: was it claimed?
-        self.costs: dict[Link, float] = {}
+    """Arcs are `pair_keys`."""
 
-    def __contains__(self, link: Link) -> bool:
-        return link in self._counts
+    def __init__(self, live: MapClusterer, given_between: Callable[[Array], Array]) -> None:
+        """`given_between` has all the arcs that are given between (n, 2) ids, and maybe more."""
+        self._live, self._given_between = live, given_between
+        self._gained: list[Array] = []
+        self._lost: list[Array] = []
 
-    def change(self, link: Link, step: int) -> None:
-        count = self._counts.pop(link, 0)
-        self._before.setdefault(link, count > 0)
-        if count + step:
-            self._counts[link] = count + step
+    def open(self, start: int, end: int, one_way: bool) -> None:
+        """At once. A direction that is open already keeps its cost."""
+        graph = self._live.graph
+        if (arc := graph.arc(start, end)) == NONE:
+            self._live.add_route(start, end, one_way)
+            return
+        for each, ends in ((arc, (start, end)), (arc ^ 1, (end, start)))[: 2 - one_way]:
+            if graph.arrays.arc_cost[each] == CLOSED:
+                self._live.add_route(*ends, one_way=True)
 
-    def settle(self, refuse: Callable[[str], None]) -> None:
-        """Edit the graph by the net change, so a route taken back and given again is no edit."""
-        touched, self._before = self._before, {}
-        for link, was_claimed in touched.items():
-            if was_claimed != (link in self._counts):
-                try:
-                    self._follow(min(link[:2]), max(link[:2]))
-                except MapError as error:
-                    refuse(str(error))
+    def change(self, gained: Array = NO_ARCS, lost: Array = NO_ARCS) -> None:
+        """Note that these arcs have one giver more, and those one fewer."""
+        self._gained.append(gained)
+        self._lost.append(lost)
 
-    def _follow(self, low: int, high: int) -> None:
-        both, closed = Link(low, high, False), []
-        for way in (Link(low, high, True), Link(high, low, True)):
-            if way in self._counts or both in self._counts:
-                cost = self.costs.get(way if way in self._counts else both)
-                self._graph.add_route(way.start, way.end, True, cost)
-            else:
-                closed.append(way)
-        for way in closed:
-            self._graph.remove_route(*way)
+    def settle(self) -> Array:
+        """Edit the map by the net change, and return the arcs that were closed."""
+        if not self._lost:
+            return NO_ARCS
+        gained, lost = np.concatenate(self._gained), np.concatenate(self._lost)
+        self._gained, self._lost = [], []
+        if len(lost):
+            arcs, rows = np.unique(np.concatenate((gained, lost)), return_inverse=True)
+            steps = np.bincount(rows, np.repeat([1, -1], [len(gained), len(lost)]))
+            gained, lost = arcs[steps > 0], arcs[steps < 0]
+        unopened = dict.fromkeys(map(tuple, pairs_of(gained).tolist()), True)
+        for start, end in list(unopened):
+            if unopened.pop((start, end), False):
+                self.open(start, end, one_way=not unopened.pop((end, start), False))
+        if len(lost):
+            lost = np.setdiff1d(lost, self._given_between(pairs_of(lost)))
+            for start, end in pairs_of(lost).tolist():
+                self._live.remove_route(start, end, one_way=True)
+        return lost

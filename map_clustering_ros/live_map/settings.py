@@ -5,6 +5,9 @@ from typing import Any
 
 from map_clustering_ros.core.settings import Settings, setting
 
+# The classic engine searches the whole map for each arrival, which at this size takes a second.
+MAX_CLASSIC_LANDMARKS = 5000
+
 
 @dataclass(frozen=True)
 class NodeSettings(Settings):

@@ -25,38 +25,39 @@ PALETTE = np.array(
     ],
     np.uint8,
 )
+_BEYOND = 2**62  # Above any id.
 
 
 class Colours:
+    """One thread may call `follow` while others call `rgb`."""
+
     def __init__(self) -> None:
-        self._chosen: dict[int, int] = {}
+        # The rising ids of the clusters whose colour is not that of their id, and their indices.
+        self._exceptions = np.array([_BEYOND]), np.array([0])
 
     def follow(self, layout: Layout) -> None:
         """Where two neighbours have one colour, the younger takes another."""
-        ids = np.unique(layout.cluster_ids).tolist()
-        chosen = {cluster: self._index(cluster) for cluster in ids}
-        pairs = np.sort(layout.cluster_ids[layout.routes[layout.is_cut()]], axis=1)
-        indices = self._indices(pairs.ravel()).reshape(-1, 2)
-        clashing = np.unique(pairs[indices[:, 0] == indices[:, 1], 1])
-        neighbours = defaultdict(set)
-        for older, younger in pairs[np.isin(pairs, clashing).any(axis=1)].tolist():
-            neighbours[older].add(younger)
-            neighbours[younger].add(older)
-        for cluster in clashing.tolist():
-            taken = {chosen[neighbour] for neighbour in neighbours[cluster]}
-            offers = ((chosen[cluster] + step) % len(PALETTE) for step in range(len(PALETTE)))
-            chosen[cluster] = next(
-                (offer for offer in offers if offer not in taken), chosen[cluster]
-            )
-        self._chosen = chosen
+        ids, pairs = np.unique(layout.cluster_ids), layout.neighbours()
+        indices = self._indices(ids)
+        colours = self._indices(pairs)
+        clashing = np.unique(pairs[colours[:, 0] == colours[:, 1], 1])
+        neighbours = defaultdict(list)
+        rows = np.searchsorted(ids, pairs[np.isin(pairs, clashing).any(axis=1)])
+        for older, younger in rows.tolist():
+            neighbours[older].append(younger)
+            neighbours[younger].append(older)
+        for row in np.searchsorted(ids, clashing).tolist():
+            taken = set(indices[neighbours[row]].tolist())
+            offers = ((indices[row] + step) % len(PALETTE) for step in range(len(PALETTE)))
+            indices[row] = next((offer for offer in offers if offer not in taken), indices[row])
+        differs = indices != ids % len(PALETTE)
+        self._exceptions = np.append(ids[differs], _BEYOND), np.append(indices[differs], 0)
 
     def rgb(self, cluster_ids: Array) -> Array:
         """(n, 3) bytes."""
-        return PALETTE[self._indices(cluster_ids)]
-
-    def _index(self, cluster: int) -> int:
-        return self._chosen.get(cluster, cluster % len(PALETTE))
+        return PALETTE.take(self._indices(cluster_ids), axis=0)
 
     def _indices(self, cluster_ids: Array) -> Array:
-        ids, rows = np.unique(cluster_ids, return_inverse=True)
-        return np.array([self._index(cluster) for cluster in ids.tolist()], int)[rows]
+        ids, indices = self._exceptions
+        rows = ids.searchsorted(cluster_ids)
+        return np.where(ids[rows] == cluster_ids, indices[rows], cluster_ids % len(PALETTE))

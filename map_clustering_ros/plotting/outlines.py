@@ -3,7 +3,8 @@
 import math
 import time
 from collections import defaultdict
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_matrix
@@ -18,6 +19,7 @@ from map_clustering_ros.core.search.fitness import TINY
 
 _MARGIN = 0.3  # Around the routes, in spacings.
 _CLOSING = 0.75  # Gaps narrower than twice this are filled.
+_SLACK = 0.07  # An outline is kept until its routes have moved this far within it.
 _HUB_ROUTES = 100
 
 
@@ -38,46 +40,54 @@ def spacing_of(layout: Layout) -> float:
     return float(spacing) if spacing > TINY else 1.0
 
 
+class _Outline(NamedTuple):
+    segments: Array  # (links, 2, 3): what it was drawn around.
+    rings: list[Array]
+
+
 class Outlines:
     """Each cluster's outline as closed (k, 3) rings, worked out again only when it changes."""
 
     def __init__(self) -> None:
-        self._known: dict[int, tuple[float, list[Array]]] = {}
+        self._known: dict[int, _Outline] = {}
         self._groups: dict[tuple[int, int], tuple[list[Array], list[Array]]] = {}
-        self._spacing = math.inf
+        self.spacing = math.inf  # It follows `spacing_of` in steps.
         self.complete = True
 
     def follow(self, layout: Layout, seconds: float = math.inf) -> dict[int, list[Array]]:
         """The outlines by cluster id. Those that `seconds` did not allow for are left out."""
         spacing, deadline = spacing_of(layout), time.monotonic() + seconds
-        if not 0.8 < spacing / self._spacing < 1.25:
-            self._spacing, self._known = spacing, {}
-        ids, first, labels = np.unique(layout.cluster_ids, return_index=True, return_inverse=True)
-        inside = layout.inner_links()
-        inside = inside[np.argsort(labels[inside[:, 0]], kind="stable")]
-        owners = labels[inside[:, 0]]
-        bounds = np.searchsorted(owners, np.arange(len(ids) + 1)).tolist()
-        # A sum that any move, and any change of members or routes, alters.
-        marks = np.sin(layout.positions @ np.array([12.99, 78.23, 37.72]))
-        fingerprints = np.bincount(labels, marks) + np.bincount(
-            owners, marks[inside[:, 0]] * marks[inside[:, 1]], len(ids)
-        )
+        if not 0.8 < spacing / self.spacing < 1.25:
+            self.spacing, self._known = spacing, {}
+        ids, firsts = np.unique(layout.cluster_ids, return_index=True)
+        # A link from a landmark to itself stands for a cluster that has no other.
+        links = np.concatenate((np.column_stack((firsts, firsts)), layout.inner_links()))
+        owners = layout.cluster_ids[links[:, 0]]
+        order = np.argsort(owners, kind="stable")
+        segments = layout.positions.take(links.take(order, axis=0), axis=0)
+        bounds = [*np.searchsorted(owners[order], ids).tolist(), len(links)]
 
         known = {}
-        for row, (cluster, fingerprint) in enumerate(
-            zip(ids.tolist(), fingerprints.tolist(), strict=True)
-        ):
-            former = self._known.get(cluster)
-            if former is not None and abs(former[0] - fingerprint) < 1e-9:
-                known[cluster] = former
+        for cluster, (start, end) in zip(ids.tolist(), pairwise(bounds), strict=True):
+            own = segments[start:end]
+            if outline := self._still_fitting(self._known.get(cluster), own):
+                known[cluster] = outline
             elif time.monotonic() < deadline:
-                segments = layout.positions[inside[bounds[row] : bounds[row + 1]]]
-                known[cluster] = (
-                    fingerprint,
-                    _rings(segments, layout.positions[first[row]], self._spacing),
-                )
+                known[cluster] = _Outline(own.copy(), _rings(own, self.spacing))
         self._known, self.complete = known, len(known) == len(ids)
-        return {cluster: rings for cluster, (_, rings) in known.items()}
+        return {cluster: outline.rings for cluster, outline in known.items()}
+
+    def _still_fitting(self, outline: _Outline | None, segments: Array) -> _Outline | None:
+        """The outline, shifted if need be. A loop closure moves most clusters but bends few."""
+        if outline is None or outline.segments.shape != segments.shape:
+            return None
+        moves = segments - outline.segments
+        if np.abs(moves).max() <= _SLACK * self.spacing:
+            return outline
+        shift = moves.mean(axis=(0, 1))
+        if np.abs(moves - shift).max() > _SLACK * self.spacing:
+            return None
+        return _Outline(outline.segments + shift, [ring + shift for ring in outline.rings])
 
     def above(
         self, layout: Layout, rings: dict[int, list[Array]], parents: Parents
@@ -101,7 +111,7 @@ class Outlines:
             for parent, inner in parts.items():
                 former, outer = self._groups.get((level, parent), ([], []))
                 if list(map(id, former)) != list(map(id, inner)):
-                    outer = _around(inner, bridges[parent], self._spacing)
+                    outer = _around(inner, bridges[parent], self.spacing)
                 groups[level, parent] = inner, outer
             rings = {parent: groups[level, parent][1] for parent in parts}
             levels.append(rings)
@@ -139,10 +149,10 @@ def _around(rings: list[Array], bridges: list[Array], spacing: float) -> list[Ar
     return _lifted(shape, np.concatenate(rings))
 
 
-def _rings(segments: Array, member: Array, spacing: float) -> list[Array]:
+def _rings(segments: Array, spacing: float) -> list[Array]:
     lengths = np.linalg.norm(segments[:, 0, :2] - segments[:, 1, :2], axis=1)
     if not (lengths > TINY).any():
-        shape, points = Point(member[:2]).buffer(_MARGIN * spacing, 3), member[None]
+        shape, points = Point(segments[0, 0, :2]).buffer(_MARGIN * spacing, 3), segments[0]
     else:
         own = min(max(float(np.median(lengths)), spacing / 2), 1.5 * spacing)
         covered = _covered(segments[lengths > TINY, :, :2])

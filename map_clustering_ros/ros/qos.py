@@ -9,5 +9,7 @@ STREAM = QoSProfile(depth=_DEEP)
 HISTORY = QoSProfile(depth=_DEEP, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 LOSSY_STREAM = QoSProfile(depth=_DEEP, reliability=ReliabilityPolicy.BEST_EFFORT)
 UPDATES = QoSProfile(depth=10_000)
+SERVICE = QoSProfile(depth=10_000)  # ROS's default of 10 drops the calls beyond that.
+MARKER_UPDATES = QoSProfile(depth=100)
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 SENSOR = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)  # Hears any publisher.

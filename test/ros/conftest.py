@@ -6,7 +6,7 @@ import rclpy
 from client import Client
 from harness import Stage
 
-from map_clustering_ros.core.clusterer import warm_up
+from map_clustering_ros.ros.clustering_node.warming import warm_up_node
 
 _numbers = itertools.count()
 
@@ -19,7 +19,7 @@ def ros(tmp_path_factory):
         ROS_DOMAIN_ID=str(1 + os.getpid() % 100),
         ROS_HOME=str(tmp_path_factory.mktemp("ros_home")),
     )
-    warm_up()
+    warm_up_node()
     rclpy.init()
     yield
     rclpy.shutdown()

@@ -16,6 +16,10 @@ def record(**fields: type) -> "np.dtype[Any]":
     return np.dtype(list(fields.items()), align=True)
 
 
+def count_true(mask: Array) -> int:
+    return int(np.count_nonzero(mask))
+
+
 def enlarged(array: Array, length: int, fill: object = None) -> Array:
     """The array continued to `length` rows. Rows of zeros take no memory until they are used."""
     larger = np.zeros((length, *array.shape[1:]), array.dtype)

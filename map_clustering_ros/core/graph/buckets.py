@@ -20,12 +20,16 @@ class Buckets:
         """Make room for the rows below this number."""
         if rows > len(self.table):
             former, self.table = self.table, np.full(1 << (rows - 1).bit_length(), _UNUSED)
-            filed = np.flatnonzero(former["next"] != NONE)
+            filed = _find(former, np.unique(former["key"][former["next"] != NONE]))
             self.add(filed, former["key"][filed])
 
     def add(self, rows: Array, keys: Array) -> None:
         """File each row under its key, and under no other."""
         _refile(self.table, rows, keys)
+
+    def add_one(self, row: int, key: int) -> None:
+        """`add` for a row that is not filed yet."""
+        _file_one(self.table, row, key)
 
     def remove(self, rows: Array) -> None:
         _refile(self.table, rows, rows[:0])
@@ -60,6 +64,11 @@ def file_row(table: Array, row: int, key: int) -> None:
         head.first = own.previous = row
     own.key, own.next, own.previous = key, head.first, table[head.first].previous
     table[own.previous].next = table[own.next].previous = row
+
+
+@entry
+def _file_one(table: Array, row: int, key: int) -> None:
+    file_row(table, row, key)
 
 
 @entry

@@ -75,19 +75,23 @@ class MapGraph:
         ends: Array,
         one_way: Array | None = None,
         costs: Array | None = None,
+        awaited: int = 0,
     ) -> "MapGraph":
         """A whole map at once, from values that are checked already.
 
         `ids` are distinct, `positions` is (n, 3) and `ends` holds a pair of indices for each route.
-        A cost of NaN is the route's length, and of a repeated route the cheapest counts.
+        A cost of NaN is the route's length, and of a repeated route the cheapest counts. The last
+        `awaited` ids are not on the map, and their routes wait.
         """
-        if len(ids) > MAX_LANDMARKS:
+        if len(ids) - awaited > MAX_LANDMARKS:
             raise MapError(f"a map holds at most {MAX_LANDMARKS:,} landmarks, not {len(ids):,}")
         graph = cls()
         graph.ids, graph.slots = list(ids), dict(zip(ids, range(len(ids)), strict=True))
         graph.arrays = MapArrays.linked(positions, ends, one_way, costs)
         graph._landmark_count = len(ids)
         graph.route_count = graph._all_routes = len(graph.arrays.arc_end) // 2
+        for slot in range(len(ids) - awaited, len(ids)):
+            graph._set_present(slot, False)
         return graph
 
     def __len__(self) -> int:

@@ -66,6 +66,10 @@ class State:
         """The landmarks in those clusters."""
         return float(self.partition.totals["counted_landmarks"][0])
 
+    @property
+    def cluster_count(self) -> int:
+        return int(np.count_nonzero(self.partition.clusters["size"][: len(self.graph.ids)]))
+
     def degree_at(self, slot: int) -> int:
         return int(self.partition.landmarks["degree"][slot])
 

@@ -1,166 +1,128 @@
-"""From an array of markers to what it says about the map."""
+"""From the bytes of a MarkerArray to what it says about the map."""
 
 import math
-import re
 import reprlib
-from collections.abc import Callable, Collection, Sequence
-from itertools import pairwise
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any
 
-from visualization_msgs.msg import Marker
+import numpy as np
 
+from map_clustering_ros.core.base.arrays import Array
 from map_clustering_ros.core.base.errors import MapError
-from map_clustering_ros.core.graph.validation import MAX_COORDINATE, Position, checked_position
-from map_clustering_ros.formats.numbering import MESSAGE_IDS
-from map_clustering_ros.live_map.reports import Key, Link, Report, Segment, Verdict, link
+from map_clustering_ros.core.graph.validation import MAX_COORDINATE, Position
+from map_clustering_ros.live_map.reports import CLEAR, Report, Scope
+from map_clustering_ros.ros.clustering_node import marker_layout as marker
+from map_clustering_ros.ros.clustering_node import marker_meaning as meaning
+from map_clustering_ros.ros.clustering_node.marker_reader import (
+    ACTION,
+    ID,
+    LENGTH,
+    POINTS,
+    POSE,
+    START,
+    TYPE,
+    MarkerColumns,
+    read_columns,
+)
 
-End = TypeVar("End")
-
-_ADD, _DELETE, _DELETEALL = (0, 1), Marker.DELETE, Marker.DELETEALL  # 1 is the old MODIFY.
-_ARROW, _LINE_LIST, _TEXT = Marker.ARROW, Marker.LINE_LIST, Marker.TEXT_VIEW_FACING
-_LINES = {Marker.LINE_LIST, Marker.LINE_STRIP}
-_LANDMARKS = {Marker.ARROW, Marker.CUBE, Marker.SPHERE, Marker.CYLINDER, Marker.MESH_RESOURCE}
 _LISTS = {
-    getattr(Marker, name): name for name in ("CUBE_LIST", "SPHERE_LIST", "POINTS", "TRIANGLE_LIST")
+    getattr(marker, name): name for name in ("CUBE_LIST", "SPHERE_LIST", "POINTS", "TRIANGLE_LIST")
 }
-_IDS = re.compile(r"\s*-?[0-9]{1,20}([\s,]+-?[0-9]{1,20})+\s*")
-
-
-def checked_frame(given: str, frame: str) -> str:
-    """The map's frame: `frame`, or while that is empty the one that a message has."""
-    given = given.lstrip("/")
-    if given and frame and given != frame:
-        raise MapError(f"its frame is {given!r}, but the map's is {frame!r}")
-    return frame or given
 
 
 def position_in(frame: str, header: Any, pose: Any) -> Position:
     """Where a stamped pose is on the map."""
-    checked_frame(header.frame_id, frame)
-    position = pose.position.x, pose.position.y, pose.position.z
+    given, position = (
+        header.frame_id.lstrip("/"),
+        (pose.position.x, pose.position.y, pose.position.z),
+    )
+    if given and frame and given != frame:
+        raise MapError(_other_frame(given, frame))
     if not math.hypot(*position) <= MAX_COORDINATE:
         raise MapError(f"its position must be finite, not {position}")
     return position
 
 
-def read_markers(
-    markers: Sequence[Marker],
-    report: Report,
-    frame: str,
-    namespaces: Collection[str],
-    refuse: Callable[[str], None],
-) -> str:
-    """Fill the report, refusing bad markers one by one. Returns the map's frame."""
-    for marker in markers:
-        namespace, action = marker.ns, marker.action
-        is_selected = not namespaces or namespace in namespaces
-        if action == _DELETEALL:
-            is_selected = is_selected or not namespace
-        elif marker.type == _TEXT:
-            continue
-        if not is_selected:
-            continue
-        try:
-            its_frame = checked_frame(marker.header.frame_id, frame)
-            if action == _DELETEALL:
-                # What is not read is not given again, and so must not be cleared either.
-                for each in [namespace] if namespace or not namespaces else namespaces:
-                    report.clear(each)
-            elif action == _DELETE:
-                _read_delete(marker, report)
-            elif action in _ADD:
-                _read_add(marker, report)
-                frame = its_frame
-            else:
-                raise MapError(f"its action {action} is unknown")
-        except MapError as error:
-            refuse(f"marker {namespace!r} {marker.id} on {report.topic}: {error}")
-            for key in _keys_of(marker):
-                report.say(namespace, key, Verdict.REFUSED)
-    return frame
+def read_report(
+    data: bytes, topic: str, scope: Scope, frame: str, refuse: Callable[[str], None]
+) -> tuple[Report, str]:
+    """The report, and the map's frame: `frame`, or while that is empty the first marker's.
 
-
-def _read_add(marker: Marker, report: Report) -> None:
-    kind = marker.type
-    if (links := _named_links(marker)) is not None:
-        for each in links:
-            report.say(marker.ns, each, Verdict.OPEN)
-    elif kind in _LINES or (kind == _ARROW and marker.points):
-        report.say(marker.ns, marker.id, _segments(marker))
-    elif kind in _LANDMARKS:
-        at = marker.pose.position
-        report.say(marker.ns, marker.id, checked_position(marker.id, (at.x, at.y, at.z)))
-    elif kind in _LISTS:
-        raise MapError(f"a {_LISTS[kind]} has no ids for its points; send a marker per landmark")
-    else:
-        raise MapError(f"its type {kind} is neither a landmark nor a route")
-
-
-def _read_delete(marker: Marker, report: Report) -> None:
-    links = _named_links(marker, deleting=True)
-    if links is None:
-        report.say(marker.ns, marker.id, Verdict.GONE)
-    for start, end, one_way in links or ():
-        gone = [link(start, end), link(start, end, True), link(end, start, True)]
-        for each in gone[:2] if one_way else gone:
-            report.say(marker.ns, each, Verdict.GONE)
-
-
-def _keys_of(marker: Marker) -> Sequence[Key]:
-    try:
-        return _named_links(marker) or [marker.id]
-    except MapError:
-        return []
-
-
-def _named_links(marker: Marker, deleting: bool = False) -> list[Link] | None:
-    """The routes that a marker's text names, or None if it is not a marker of that kind."""
-    kind, text = marker.type, marker.text
-    if not text.strip() or not (kind in _LINES or kind == _ARROW):
-        return None
-    if not _IDS.fullmatch(text):
-        if kind == _ARROW and not marker.points:
-            return None  # A landmark with a label.
-        raise MapError(f"its text must name landmarks, as in '6 7', not {reprlib.repr(text)}")
-    ids = [int(word) for word in text.replace(",", " ").split()]
-    if not all(each in MESSAGE_IDS for each in ids):
-        raise MapError(f"the ids in {reprlib.repr(text)} do not fit in 32 bits")
-    if deleting and kind == _ARROW and len(ids) > 2:
-        raise MapError("a DELETE of several routes needs their type, LINE_LIST or LINE_STRIP")
-    return [link(start, end, kind == _ARROW) for start, end in _pairs(kind, ids, "ids")]
-
-
-def _segments(marker: Marker) -> frozenset[Segment]:
-    points = _placed([(point.x, point.y, point.z) for point in marker.points], marker.pose)
-    if not all(math.hypot(*point) < 2 * MAX_COORDINATE for point in points):
-        raise MapError("its points and its pose must be finite")
-    if marker.type == _ARROW:
-        return frozenset((start, end, True) for start, end in _pairs(_ARROW, points, "points"))
-    pairs = _pairs(marker.type, points, "points")
-    return frozenset(
-        (one, other, False) if one < other else (other, one, False) for one, other in pairs
+    Bad markers are refused one by one. Bytes that are no MarkerArray raise `MapError`.
+    """
+    columns, frames = read_columns(data), {"": meaning.NO_FRAME}
+    known = frames.setdefault(frame, 1)
+    rules = [
+        (_what_is_read(scope, namespace), frames.setdefault(given.lstrip("/"), len(frames)))
+        for namespace, given in columns.names
+    ]
+    items, positions, segments, points, origins, faults, known, summary = meaning.read_items(
+        *columns[:5], np.array(rules, np.int64).reshape(-1, 2), known
     )
+    frame, namespaces = list(frames)[known], [namespace for namespace, _ in columns.names]
+    if summary & meaning.HAS_FAULTS:
+        for row in faults.nonzero()[0].tolist():
+            name = f"marker {namespaces[columns.labels[row]]!r} {columns.word(row, ID)} on {topic}"
+            refuse(f"{name}: {_reason(faults[row], columns, row, frame)}")
+    if summary & meaning.HAS_POSED_LINES:
+        poses = columns.fields[origins[segments["item"]], POSE, START] // 8
+        points = _placed(points, columns.doubles[poses[:, None] + np.arange(7)])
+    cleared = frozenset[str]()
+    if summary & meaning.CLEARS:
+        cleared = frozenset(namespaces[each] for each in items["namespace"][items["kind"] == CLEAR])
+    return Report(topic, scope, namespaces, cleared, items, positions, segments, points), frame
 
 
-def _pairs(kind: int, ends: list[End], noun: str) -> list[tuple[End, End]]:
-    if kind == _ARROW and len(ends) != 2:
-        raise MapError(f"an ARROW needs 2 {noun}, not {len(ends)}")
-    if kind != _LINE_LIST:
-        return list(pairwise(ends))
-    if len(ends) % 2:
-        raise MapError(f"a LINE_LIST needs an even number of {noun}, not {len(ends)}")
-    return list(zip(ends[::2], ends[1::2], strict=True))
+def _what_is_read(scope: Scope, namespace: str) -> int:
+    if scope.admits(namespace):
+        return meaning.ALL
+    return meaning.NOTHING if namespace else meaning.ONLY_DELETEALL
 
 
-def _placed(points: list[Position], pose: Any) -> list[Position]:
-    """The points after a marker's pose. An orientation of all zeros is none, as in RViz."""
-    at, turn = pose.position, pose.orientation
-    i, j, k, w = turn.x, turn.y, turn.z, turn.w
-    if not (i or j or k or at.x or at.y or at.z):
-        return points
-    scale, placed = 2 / (i * i + j * j + k * k + w * w or 1), []
-    for x, y, z in points:
-        u, v, t = scale * (j * z - k * y), scale * (k * x - i * z), scale * (i * y - j * x)
-        x, y, z = x + w * u + j * t - k * v, y + w * v + k * u - i * t, z + w * t + i * v - j * u
-        placed.append((x + at.x, y + at.y, z + at.z))
-    return placed
+def _placed(points: Array, poses: Array) -> Array:
+    """Segments after their markers' poses. An orientation of all zeros is none, as in RViz."""
+    is_turned = np.square(poses[:, 3:6]).sum(axis=1) > 0
+    if is_turned.any():
+        from scipy.spatial.transform import Rotation  # Large, and few publishers need it.
+
+        turns = Rotation.from_quat(poses[is_turned, 3:].repeat(2, axis=0))
+        points[is_turned] = turns.apply(points[is_turned].reshape(-1, 3)).reshape(-1, 2, 3)
+    return points + poses[:, None, :3]
+
+
+def _other_frame(given: str, frame: str) -> str:
+    return f"its frame is {given!r}, but the map's is {frame!r}"
+
+
+def _reason(fault: int, columns: MarkerColumns, row: int, frame: str) -> str:
+    shape, text = columns.word(row, TYPE), columns.text(row)
+    count, noun = columns.fields[row, POINTS, LENGTH], "points"
+    if fault == meaning.BAD_ID_COUNT:
+        count, noun = len(text.replace(",", " ").split()), "ids"
+    match fault:
+        case meaning.BAD_FRAME:
+            return _other_frame(columns.names[columns.labels[row]][1].lstrip("/"), frame)
+        case meaning.BAD_ACTION:
+            return f"its action {columns.word(row, ACTION)} is unknown"
+        case meaning.BAD_TYPE if shape in _LISTS:
+            return f"a {_LISTS[shape]} has no ids for its points; send a marker per landmark"
+        case meaning.BAD_TYPE:
+            return f"its type {shape} is neither a landmark nor a route"
+        case meaning.BAD_POSITION:
+            at = tuple(columns.doubles[columns.fields[row, POSE, START] // 8 :][:3].tolist())
+            return (
+                f"it needs finite coordinates within {MAX_COORDINATE:g} m of the origin, not {at}"
+            )
+        case meaning.BAD_POINTS:
+            return "its points and its pose must be finite"
+        case meaning.BAD_TEXT:
+            return f"its text must name landmarks, as in '6 7', not {reprlib.repr(text)}"
+        case meaning.BAD_ID:
+            return f"the ids in {reprlib.repr(text)} do not fit in 32 bits"
+        case meaning.BAD_ID_COUNT if (
+            shape == marker.ARROW and columns.word(row, ACTION) == marker.DELETE
+        ):
+            return "a DELETE of several routes needs their type, LINE_LIST or LINE_STRIP"
+    if shape == marker.ARROW:
+        return f"an ARROW needs 2 {noun}, not {count}"
+    return f"a LINE_LIST needs an even number of {noun}, not {count}"

@@ -1,112 +1,112 @@
 """All that the node publishes about the map. Whatever costs the map's size has its own thread."""
 
-import math
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 
 import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header, Int32
-from visualization_msgs.msg import MarkerArray
 
-from map_clustering_ros.core.base.arrays import NONE
+from map_clustering_ros.core.base.arrays import NONE, Array
 from map_clustering_ros.core.graph.validation import Position
-from map_clustering_ros.live_map.live_map import Snapshot, Update
+from map_clustering_ros.core.hierarchy import HierarchyState
 from map_clustering_ros.live_map.queries import current_cluster
+from map_clustering_ros.live_map.replica import Replica, Snapshot, Update
 from map_clustering_ros.plotting.colours import Colours
 from map_clustering_ros.ros.clouds import ASSIGNMENT, CLUSTER, cloud_points, write_cloud
-from map_clustering_ros.ros.clustering_node.picture import Painter
+from map_clustering_ros.ros.clustering_node.picture_topics import PictureTopics
 from map_clustering_ros.ros.qos import LATCHED, UPDATES
 
 _POLL_PERIOD = 0.1
-_BUSY_SHARE = 0.2  # Of the time, at most, for full clouds, and as much again for pictures.
+_BUSY_SHARE = 0.05  # Of a core, at most, for full clouds and levels.
 
 
 class Outputs:
-    def __init__(self, node: Node, publish_rate: float) -> None:
-        self._node, self.publish_rate = node, publish_rate
+    def __init__(
+        self, node: Node, publish_rate: float, take_levels: Callable[[HierarchyState], None]
+    ) -> None:
+        self._node, self._take_levels = node, take_levels
         self._updates = node.create_publisher(PointCloud2, "~/assignment_updates", UPDATES)
         self._assignments = node.create_publisher(PointCloud2, "~/assignments", LATCHED)
         self._clusters = node.create_publisher(PointCloud2, "~/clusters", LATCHED)
-        self._markers = node.create_publisher(MarkerArray, "~/markers", LATCHED)
         self._current = node.create_publisher(Int32, "~/current_cluster", LATCHED)
-        self._colours = Colours()
-        self._painter = Painter(self._colours)
-        self.is_active = False
+        self._colours, self._replica = Colours(), Replica()
+        self._pictures = PictureTopics(node, self._colours)
+        # The executor writes these, and the map's thread adds to the queue.
+        self.publish_rate, self.is_active, self._activations = publish_rate, False, 0
         self.robot: Position | None = None
-
-        # The map's thread hands over `_snapshot`. The rest is what each output was last made from.
+        self._queue: deque[Update] = deque()
+        # The rest is this thread's.
         self._snapshot: Snapshot | None = None
-        self._version: object = None
-        self._published: Snapshot | None = None
-        self._count = 0  # Of the snapshots published.
+        self._has_news, self._activations_seen, self._clouds_due = False, 0, 0.0
         self._located: tuple[object, ...] = ()
-        self._drawn: tuple[object, ...] = ()
         self._cluster: int | None = None
-        self._clouds_at = self._clouds_cost = self._next_picture = 0.0
         self._wake, self._is_stopping = threading.Event(), False
-        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._thread = threading.Thread(target=self._work, name="outputs", daemon=True)
         self._thread.start()
 
     def activate(self) -> None:
         """Start publishing, with the whole current state."""
-        self._version, self._located, self._cluster, self.is_active = None, (), None, True
+        self._activations, self.is_active = self._activations + 1, True
+        self._wake.set()
+
+    def deactivate(self) -> None:
+        self.is_active = False
 
     def stop(self) -> None:
         self._is_stopping = True
         self._wake.set()
         self._thread.join()
 
-    def publish_update(self, update: Update, frame: str) -> None:
-        if self.is_active and len(update.landmark_ids):
-            self._updates.publish(self._assignment_cloud(update, frame))
-
-    def refresh(self, version: object, snapshot: Callable[[], Snapshot]) -> float:
-        """Take a snapshot if one is needed and due. Returns the seconds until the next may be."""
-        if not self.is_active or version == self._version:
-            return math.inf
-        if self._snapshot is not self._published:
-            return _POLL_PERIOD
-        period = max(1 / self.publish_rate, self._clouds_cost / _BUSY_SHARE)
-        if (wait := self._clouds_at + period - time.monotonic()) > 0 and self._version is not None:
-            return wait
-        self._clouds_at = time.monotonic()
-        self._version, self._snapshot = version, snapshot()
-        self._wake.set()
-        return math.inf
+    def publish(self, update: Update) -> None:
+        """On the map's thread."""
+        if self.is_active and len(news := update.news):
+            columns = news["id"], news["position"], news["cluster"]
+            self._updates.publish(self._assignment_cloud(update.revision, update.frame, *columns))
+        self._queue.append(update)
+        if update.first_levels is not None:
+            self._wake.set()
 
     def header(self, frame: str) -> Header:
         return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)
 
     def _work(self) -> None:
         while not self._is_stopping:
-            self._wake.wait(_POLL_PERIOD)
+            self._wake.wait(
+                min(_POLL_PERIOD, 1 / self.publish_rate) if self._has_news else _POLL_PERIOD
+            )
             self._wake.clear()
-            if (snapshot := self._snapshot) is None:
-                continue
-            if snapshot is not self._published and self.is_active:
-                self._publish_clouds(snapshot)
-            self._published = snapshot
-            if self.is_active and self._version is not None:
-                self._locate_robot(snapshot)
-                self._draw(snapshot)
+            while self._queue:
+                self._replica.follow(self._queue.popleft())
+                self._has_news = True
+            if self._activations != self._activations_seen:
+                self._activations_seen, self._clouds_due = self._activations, 0.0
+                self._has_news |= self._snapshot is not None
+                self._located, self._cluster = (), None
+            if self.is_active and self._has_news and time.monotonic() >= self._clouds_due:
+                self._publish_clouds()
+            if self.is_active and self._snapshot:
+                self._locate_robot(self._snapshot)
+                self._pictures.show(self._snapshot, self._cluster, 1 / self.publish_rate)
 
-    def _assignment_cloud(self, update: Update, frame: str) -> PointCloud2:
-        revision, landmark_ids, positions, cluster_ids = update
+    def _assignment_cloud(
+        self, revision: int, frame: str, landmark_ids: Array, positions: Array, cluster_ids: Array
+    ) -> PointCloud2:
         columns = {"landmark_id": landmark_ids, "cluster_id": cluster_ids, "revision": revision}
         points = cloud_points(ASSIGNMENT, positions, self._colours.rgb(cluster_ids), **columns)
         return write_cloud(self.header(frame), points)
 
-    def _publish_clouds(self, snapshot: Snapshot) -> None:
-        start, layout = time.thread_time(), snapshot.layout
-        self._count += 1
+    def _publish_clouds(self) -> None:
+        start, used, former_levels = time.monotonic(), time.thread_time(), self._replica.levels
+        self._snapshot = snapshot = self._replica.snapshot()
+        self._has_news, layout = False, snapshot.layout
+        if self._replica.levels != former_levels:
+            self._take_levels(self._replica.levels)
         self._colours.follow(layout)
-        whole = Update(
-            snapshot.revision, snapshot.landmark_ids, layout.positions, layout.cluster_ids
-        )
-        self._assignments.publish(self._assignment_cloud(whole, snapshot.frame))
+        self._assignments.publish(self._assignment_cloud(*snapshot[:3], *layout[:2]))
         levels = [
             cloud_points(
                 CLUSTER,
@@ -121,32 +121,16 @@ class Outputs:
             for number, level in enumerate(snapshot.levels())
         ]
         self._clusters.publish(write_cloud(self.header(snapshot.frame), np.concatenate(levels)))
-        self._clouds_cost = time.thread_time() - start
+        busy = (time.thread_time() - used) / _BUSY_SHARE
+        self._clouds_due = start + max(
+            1 / self.publish_rate, min(busy, len(layout.positions) / 20_000)
+        )
 
     def _locate_robot(self, snapshot: Snapshot) -> None:
         robot = self.robot
-        if robot is not None and (moment := (self._count, robot)) != self._located:
+        if robot is not None and (moment := (snapshot.revision, robot)) != self._located:
             former = NONE if self._cluster is None else self._cluster
             self._located, cluster = moment, current_cluster(snapshot.layout, robot, former)
             if cluster != self._cluster:
                 self._cluster = cluster
                 self._current.publish(Int32(data=cluster))
-
-    def _draw(self, snapshot: Snapshot) -> None:
-        moment = self._count, self._cluster
-        is_current = moment == self._drawn
-        if not self._markers.get_subscription_count():
-            if self._drawn and not is_current:
-                # A new publisher holds no old picture for the next subscriber to get first.
-                self._node.destroy_publisher(self._markers)
-                self._markers = self._node.create_publisher(MarkerArray, "~/markers", LATCHED)
-                self._drawn, self._next_picture = (), 0.0
-        elif (
-            not (is_current and self._painter.is_complete)
-            and time.monotonic() >= self._next_picture
-        ):
-            start = time.monotonic()
-            self._markers.publish(self._painter.paint(snapshot, self._cluster))
-            period = max(1 / self.publish_rate, len(snapshot.landmark_ids) / 25_000)
-            busy = (time.monotonic() - start) / _BUSY_SHARE * self._painter.is_complete
-            self._drawn, self._next_picture = moment, start + max(period, busy)

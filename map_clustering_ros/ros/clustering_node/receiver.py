@@ -1,108 +1,112 @@
 """Hearing every publisher of markers, whatever its quality of service."""
 
-import threading
 import time
-from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+from collections.abc import Collection, Sequence
+from functools import partial
+from heapq import merge
+from operator import attrgetter
+from typing import Any
 
-from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from visualization_msgs.msg import MarkerArray
 
-from map_clustering_ros.live_map.deduplication import Deduplicator, Delivery, Grade
+from map_clustering_ros.live_map.deduplication import Deduplicator, Grade
+from map_clustering_ros.live_map.latched_history import History, Mark
+from map_clustering_ros.live_map.messages import Message
 from map_clustering_ros.ros.qos import HISTORY, LOSSY_STREAM, STREAM
+from map_clustering_ros.ros.runtime.rclpy_internals import RawSubscriptions
 
 TOPICS = ("landmarks", "routes")
 _PROFILES = {Grade.LATCHED: HISTORY, Grade.RELIABLE: STREAM, Grade.LOSSY: LOSSY_STREAM}
-_MOST_AT_ONCE = 2000
+_MOST_AT_ONCE = 5000
 _GRAPH_PERIOD = 0.1  # Seconds for which the list of publishers is trusted.
-
-
-class Channel(NamedTuple):
-    topic: str
-    grade: Grade
-    subscription: Any
-
-
-class _NotForTheExecutor(ReentrantCallbackGroup):
-    def can_execute(self, entity: Any) -> bool:
-        return False
+_REVIEW_PERIOD = 0.05
 
 
 class Receiver:
-    """Takes messages as bytes on a thread of its own.
+    """No one subscription matches all publishers and gets all they offer, so a topic has three."""
 
-    No one subscription matches all publishers and gets all they offer, so each topic has three.
-    The executor would take as long to hand over each copy as the search takes for a landmark.
-    """
-
-    def __init__(
-        self, node: Node, applied: Collection[int], deliver: Callable[[list[Delivery]], None]
-    ) -> None:
-        self._node, self._deliver = node, deliver
-        self._inbox, group = Deduplicator(applied, self._grades_on), _NotForTheExecutor()
-        self._grades: dict[str, tuple[float, set[Grade]]] = {}
+    def __init__(self, node: Node, marks: Collection[Mark], namespaces: Sequence[str]) -> None:
+        self._node = node
         # Two names that are remapped to one topic would each apply its messages.
         topics = {node.resolve_topic_name(topic): topic for topic in reversed(TOPICS)}.values()
-        self._channels = [
-            Channel(
-                topic,
-                grade,
-                node.create_subscription(MarkerArray, topic, print, qos, callback_group=group),
+        self._channels = [(topic, grade) for grade in _PROFILES for topic in reversed(topics)]
+        self._subscriptions = RawSubscriptions(
+            node, MarkerArray, [(topic, _PROFILES[grade]) for topic, grade in self._channels]
+        )
+        self.wake = self._subscriptions.wake
+        self._streams = {
+            topic: Deduplicator(
+                _history(topic, marks, namespaces), partial(self._best_grade, topic)
             )
-            for grade, qos in _PROFILES.items()
-            for topic in topics
-        ]
-        self._alarm = node.create_guard_condition(print, callback_group=group)
-        self._is_stopping = False
-        self._thread = threading.Thread(target=self._listen, daemon=True)
-        self._thread.start()
+            for topic in reversed(topics)
+        }
+        self._grades: dict[str, tuple[float, Grade]] = {}
+        self._drained_at, self._empty_wakes = time.monotonic(), 0
 
-    def stop(self) -> None:
-        self._is_stopping = True
-        self._alarm.trigger()
-        self._thread.join()
+    def receive(self, seconds: float) -> list[Message]:
+        """Wait this long at most for messages, or for `wake`."""
+        if any(stream.is_holding for stream in self._streams.values()):
+            seconds = min(seconds, _REVIEW_PERIOD)
+        start = time.monotonic()
+        taken = sum(map(self._drain, self._subscriptions.wait(seconds)))
+        self._drained_at = now = time.monotonic()
+        # While a lost message holds up later ones, Fast DDS ends every wait at once.
+        self._empty_wakes = (
+            0 if taken or now - start > min(seconds, 1e-3) else self._empty_wakes + 1
+        )
+        if self._empty_wakes > 20:
+            time.sleep(min(seconds, 0.002))
+        return _interleaved([stream.take(now) for stream in self._streams.values()])
 
-    def _listen(self) -> None:
-        context, idle_wakes = self._node.context.handle, 0
-        waiting = rclpy_implementation.WaitSet(len(self._channels), 1, 0, 0, 0, 0, context)
-        while not self._is_stopping:
-            waiting.clear_entities()
-            waiting.add_guard_condition(self._alarm.handle)
-            for channel in self._channels:
-                waiting.add_subscription(channel.subscription.handle)
-            waiting.wait(50_000_000 if self._inbox.is_holding else -1)
-            ready = waiting.get_ready_entities("subscription")
-            channels = [
-                each for each in self._channels if each.subscription.handle.pointer in ready
-            ]
-            idle_wakes = 0 if sum(map(self._drain, channels)) else idle_wakes + 1
-            if deliveries := self._inbox.take():
-                self._deliver(deliveries)
-            # While a lost message holds up later ones, Fast DDS ends every wait at once.
-            if idle_wakes > 3:
-                time.sleep(0.01)
+    def receive_the_rest(self) -> list[Message]:
+        for number in range(len(self._channels)):
+            while self._drain(number) == _MOST_AT_ONCE:
+                pass
+        return _interleaved([stream.take_all() for stream in self._streams.values()])
 
-    def _drain(self, channel: Channel) -> int:
-        """Returns how many messages the channel had."""
+    def ask_for_history(self, marks: Collection[Mark], namespaces: Sequence[str]) -> None:
+        """Have latched publishers send what they hold again, for namespaces that were not read."""
+        for number, (topic, grade) in enumerate(self._channels):
+            if grade is Grade.LATCHED:
+                self._subscriptions.renew(number)
+                self._streams[topic].history = _history(topic, marks, namespaces)
+
+    def _drain(self, number: int) -> int:
+        """Returns how many messages the subscription had."""
+        topic, grade = self._channels[number]
+        stream, is_latched = self._streams[topic], grade is Grade.LATCHED
         for count in range(_MOST_AT_ONCE):
-            if (taken := channel.subscription.handle.take_message(MarkerArray, True)) is None:
+            if (taken := self._subscriptions.take(number)) is None:
                 return count
             data, info = taken
-            stamp, number = info["source_timestamp"], info.get("publication_sequence_number")
-            self._inbox.put(channel.topic, channel.grade, stamp, number, data)
+            received = time.monotonic()
+            if at := info["received_timestamp"]:  # By the wall clock, which may have stepped.
+                received = min(
+                    max(received - (time.time_ns() - at) / 1e9, self._drained_at), received
+                )
+            stamp, sequence = info["source_timestamp"], info.get("publication_sequence_number")
+            stream.put(grade, Message(topic, data, received, stamp, sequence, is_latched))
         return _MOST_AT_ONCE
 
-    def _grades_on(self, topic: str) -> set[Grade]:
-        until, grades = self._grades.get(topic, (0.0, set()))
+    def _best_grade(self, topic: str) -> Grade:
+        until, grade = self._grades.get(topic, (0.0, Grade.LOSSY))
         if time.monotonic() > until:
-            publishers = self._node.get_publishers_info_by_topic(
-                self._node.resolve_topic_name(topic)
-            )
-            grades = {_grade_of(each.qos_profile) for each in publishers}
-            self._grades[topic] = time.monotonic() + _GRAPH_PERIOD, grades
-        return grades
+            name = self._node.resolve_topic_name(topic)
+            publishers = self._node.get_publishers_info_by_topic(name)
+            grade = max((_grade_of(each.qos_profile) for each in publishers), default=Grade.LOSSY)
+            self._grades[topic] = time.monotonic() + _GRAPH_PERIOD, grade
+        return grade
+
+
+def _interleaved(streams: list[list[Message]]) -> list[Message]:
+    """Each topic keeps its order. Only between two do the stamps say which came first."""
+    streams = [each for each in streams if each]
+    return streams[0] if len(streams) == 1 else list(merge(*streams, key=attrgetter("stamp")))
+
+
+def _history(topic: str, marks: Collection[Mark], namespaces: Sequence[str]) -> History:
+    return History((mark for mark in marks if mark.topic == topic), namespaces)
 
 
 def _grade_of(qos: Any) -> Grade:

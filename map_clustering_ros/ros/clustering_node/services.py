@@ -1,9 +1,8 @@
-"""What each service does with the map. These run on the map's thread."""
+"""What each service does with the map. These are jobs for the map's thread."""
 
 import math
 import os
 from collections.abc import Generator
-from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import pairwise
 from typing import Any
 
@@ -15,11 +14,13 @@ from map_clustering_ros.core.base.errors import InputError
 from map_clustering_ros.core.graph.validation import Position
 from map_clustering_ros.formats.files import naming
 from map_clustering_ros.live_map.live_map import LiveMap
-from map_clustering_ros.live_map.queries import plan_between
+from map_clustering_ros.live_map.queries import Way, plan_between
 from map_clustering_ros.ros.clustering_node.input_markers import position_in
+from map_clustering_ros.ros.clustering_node.worker import Worker
 
 
-def recluster(live_map: LiveMap) -> Generator[float, None, str]:
+def recluster(live_map: LiveMap, worker: Worker) -> Generator[Any, None, str]:
+    yield from _until_configured(live_map, worker)
     live = live_map.live
     before = live.fitness().total
     for done in live.reclustering():
@@ -29,30 +30,32 @@ def recluster(live_map: LiveMap) -> Generator[float, None, str]:
     return f"fitness {before:.6f} before, {live.fitness().total:.6f} after"
 
 
-def reset(live_map: LiveMap) -> str:
-    return f"the map is empty; the old one is in {live_map.reset()}"
+def reset(live_map: LiveMap, worker: Worker) -> str:
+    worker.end_holds()
+    archive = live_map.reset()
+    return f"the map is empty; the old one is in {archive}" if archive else "the map was empty"
 
 
-def export(live_map: LiveMap) -> Generator[None, None, str]:
+def export(live_map: LiveMap, worker: Worker) -> Generator[Any, None, str]:
     if not live_map.settings.export_file:
         raise InputError("set the parameter export_file first")
     path = os.path.abspath(os.path.expanduser(live_map.settings.export_file))
-    with ThreadPoolExecutor(1) as thread:  # A large file takes seconds, and arrivals do not wait.
-        writing = thread.submit(live_map.exporter(path))
-        while not wait([writing], 0.002).done:
-            yield
-    writing.result()
+    yield from _until_configured(live_map, worker)
+    yield worker.helper.submit(live_map.export(path).run)
     return f"wrote {path}"
 
 
-def plan(request: Any, live_map: LiveMap) -> list[Position]:
+def _until_configured(live_map: LiveMap, worker: Worker) -> Generator[Any, None, None]:
+    while live_map.is_reconfiguring:
+        yield worker.helper.submit(lambda: None)  # The helper takes its work in order.
+
+
+def plan(request: Any, live_map: LiveMap) -> Way:
     with naming("the start"):
         start = position_in(live_map.frame, request.start.header, request.start.pose)
     with naming("the goal"):
         goal = position_in(live_map.frame, request.goal.header, request.goal.pose)
-    landmarks = plan_between(live_map.live, start, goal, request.tolerance).landmarks
-    graph = live_map.live.graph
-    return graph.arrays.position[[graph.slots[landmark] for landmark in landmarks]].tolist()
+    return Way(live_map.live.graph, plan_between(live_map.live, start, goal, request.tolerance))
 
 
 def path_through(points: list[Position], header: Header) -> Path:

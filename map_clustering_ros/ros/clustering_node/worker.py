@@ -2,150 +2,144 @@
 
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
-from rclpy.serialization import deserialize_message
-from visualization_msgs.msg import MarkerArray
+from rclpy.node import Node
 
-from map_clustering_ros.core.base.errors import InputError
-from map_clustering_ros.core.clusterer import warm_up
-from map_clustering_ros.live_map.deduplication import Delivery
-from map_clustering_ros.live_map.live_map import LiveMap, Snapshot
-from map_clustering_ros.live_map.reports import Report
+from map_clustering_ros.core.base.errors import MapError
+from map_clustering_ros.live_map.backlog import Backlog
+from map_clustering_ros.live_map.live_map import LiveMap
+from map_clustering_ros.live_map.messages import Message
+from map_clustering_ros.live_map.reports import Report, Scope
+from map_clustering_ros.live_map.settings import NodeSettings
 from map_clustering_ros.ros.clustering_node.diagnostics import Diagnostics
-from map_clustering_ros.ros.clustering_node.input_markers import read_markers
+from map_clustering_ros.ros.clustering_node.input_markers import read_report
+from map_clustering_ros.ros.clustering_node.jobs import Jobs
 from map_clustering_ros.ros.clustering_node.outputs import Outputs
+from map_clustering_ros.ros.clustering_node.receiver import Receiver
+from map_clustering_ros.ros.clustering_node.warming import get_ready
 
 _BATCH_SECONDS = 0.25  # A flood is published in parts, so that output never stalls for long.
 _CHORE_PERIOD = 0.5
-
-
-class Job(NamedTuple):
-    """Work for the map's thread. A generator is run a step at a time, between arrivals."""
-
-    run: Callable[[LiveMap], Any]
-    finish: Callable[[Any], None] | None  # Takes the result, or the `InputError`.
+_PAGES_PER_CHORE = 16
 
 
 class Worker:
-    def __init__(self, live_map: LiveMap, outputs: Outputs, health: Diagnostics) -> None:
-        self._live_map, self._outputs, self._health = live_map, outputs, health
-        self._queue: deque[Delivery | Job] = deque()
-        self._long_jobs: deque[tuple[Iterator[Any], Job]] = deque()
-        self._wake, self._is_stopping = threading.Event(), False
-        self._next_chores = 0.0
-        self._thread = threading.Thread(target=self._work, daemon=True)
-        self._thread.start()
-
-    @property
-    def queued(self) -> int:
-        return len(self._queue)
-
-    def deliver(self, deliveries: list[Delivery]) -> None:
-        self._queue.extend(deliveries)
-        self._wake.set()
-
-    def submit(
-        self, run: Callable[[LiveMap], Any], finish: Callable[[Any], None] | None = None
+    def __init__(
+        self, node: Node, live_map: LiveMap, outputs: Outputs, health: Diagnostics
     ) -> None:
-        """Run this after all input so far."""
-        self._queue.append(Job(run, finish))
-        self._wake.set()
+        self._node, self._map, self._outputs, self._health = node, live_map, outputs, health
+        self._receiver = Receiver(
+            node, live_map.marks.by_row.values(), live_map.settings.namespaces
+        )
+        self._backlog = Backlog(live_map, self._decode)
+        self._backlog.extend(live_map.pending())
+        self.jobs = Jobs(self._receiver.wake)
+        self.helper = ThreadPoolExecutor(1, "helper")  # For what would stall arrivals.
+        self.after_edits: Callable[[], None] = lambda: None
+        self._is_stopping, self._next_chores = False, 0.0
+        self._thread = threading.Thread(target=self._work, name="map", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
 
     def stop(self) -> None:
         self._is_stopping = True
-        self._wake.set()
+        self._receiver.wake()
         self._thread.join()
 
-    def _work(self) -> None:
-        warm_up()
-        self._live_map.start()
-        self._publish()
-        while not self._is_stopping:
-            self._wake.clear()
-            if self._queue:
-                self._serve_queue()
-            if self._long_jobs:
-                self._step_long_job()
-            pause = min(
-                self._do_chores(), self._outputs.refresh(self._live_map.version, self._snapshot)
+    def _serve_arrivals(self, patience: float) -> None:
+        """The way of a landmark. Whatever has queued up takes it together."""
+        self._backlog.extend(self._receiver.receive(patience))  # Receive.
+        receipts, start = [], time.monotonic()
+        self._health.note_backlog(self._backlog)
+        while (now := time.monotonic()) < start + _BATCH_SECONDS:
+            if (arrival := self._backlog.take(now)) is None:  # Decode.
+                break
+            self._map.apply(*arrival)
+            if arrival.messages[-1].data is not None:
+                receipts.append(arrival.messages[-1].received)
+        if receipts:
+            self._search_save_and_publish()
+        self._health.note_served(receipts, self._backlog)
+
+    def _search_save_and_publish(self) -> None:
+        self._map.search()
+        for update in self._map.commit():
+            self._outputs.publish(update)
+        self.after_edits()
+
+    def _decode(self, message: Message) -> Report | None:
+        live_map, refuse = self._map, self._health.refuse
+        scope = Scope(live_map.settings.namespaces, message.read_before or ())
+        try:
+            report, live_map.frame = read_report(
+                message.data or b"", message.topic, scope, live_map.frame, refuse
             )
-            if not (self._queue or self._long_jobs):
-                self._wake.wait(pause)
-        self._serve_queue()
-        self._live_map.close()
+        except MapError as error:
+            refuse(f"a message on {message.topic}: {error}")
+            return None
+        return report
 
-    def _serve_queue(self) -> None:
-        """Take all that has queued up as one batch, as far as the next job."""
-        start, arrived = time.perf_counter(), False
-        while self._queue and time.perf_counter() < start + _BATCH_SECONDS:
-            item = self._queue.popleft()
-            if isinstance(item, Job):
-                self._publish()
-                self._start(item)
-                return
-            if item.data is not None:
-                self._apply(item.topic, item.stamp, item.data)
-                arrived = True
-            if item.is_latched:
-                self._live_map.note_latched(item.stamp)
-        self._publish()
-        if arrived:
-            self._health.latencies.append(time.perf_counter() - start)
+    def _work(self) -> None:
+        if self._load():
+            while not self._is_stopping:
+                self._serve_arrivals(self._patience())
+                self.jobs.step(self._backlog.oldest, self._search_save_and_publish)
+                self._do_chores()
+            self._search_save_and_publish()
+        self._backlog.extend(self._receiver.receive_the_rest())
+        self._map.close(self._backlog.remaining())
 
-    def _apply(self, topic: str, stamp: int, data: bytes) -> None:
-        live_map, report = self._live_map, Report(topic, stamp)
-        try:
-            markers = deserialize_message(data, MarkerArray).markers
-        except (RuntimeError, ValueError) as error:
-            self._health.refuse(f"a message on {topic}: {error}")
-            return
-        namespaces = live_map.settings.namespaces
-        live_map.frame = read_markers(
-            markers, report, live_map.frame, namespaces, self._health.refuse
-        )
-        live_map.apply(report)
+    def _load(self) -> bool:
+        """Compile and resume on the helper, and keep the input meanwhile. False if stopped."""
 
-    def _start(self, job: Job) -> None:
-        try:
-            result = job.run(self._live_map)
-        except InputError as error:
-            result = error
-        if isinstance(result, Iterator):
-            self._long_jobs.append((result, job))
-        else:
-            self._finish(job, result)
+        def load() -> None:
+            get_ready(self._node.get_logger().info)
+            self._map.start()
 
-    def _step_long_job(self) -> None:
-        steps, job = self._long_jobs.popleft()  # They take turns.
-        try:
-            next(steps)
-        except StopIteration as end:
-            self._finish(job, end.value)
-        except InputError as error:
-            self._finish(job, error)
-        else:
-            self._long_jobs.append((steps, job))
+        loading = self.helper.submit(load)
+        loading.add_done_callback(lambda _: self._receiver.wake())
+        while not (loading.done() or self._is_stopping):
+            self._backlog.extend(self._receiver.receive(_CHORE_PERIOD))
+            self._health.note_backlog(self._backlog)
+        if self._is_stopping:
+            return False
+        if loading.exception():
+            self._map.close(self._backlog.remaining())
+            loading.result()
+        self._map.open()
+        self._health.note_start()
+        self._search_save_and_publish()
+        self.jobs.submit(self._map.forget_pending)
+        return True
 
-    def _finish(self, job: Job, result: Any) -> None:
-        self._publish()
-        if job.finish:
-            job.finish(result)
+    def _patience(self) -> float:
+        if self._backlog or self.jobs.has_work:
+            return 0.0
+        return max(min(self._next_chores, self._backlog.held_until) - time.monotonic(), 0.0)
 
-    def _publish(self) -> None:
-        for update in self._live_map.commit():
-            self._outputs.publish_update(update, self._live_map.output_frame)
-
-    def _snapshot(self) -> Snapshot:
-        self._publish()
-        return self._live_map.snapshot()
-
-    def _do_chores(self) -> float:
-        """Returns how long they can wait."""
+    def _do_chores(self) -> None:
         if time.monotonic() >= self._next_chores:
-            more_waits = self._live_map.save_population()
-            self._health.measure(self._live_map)
+            self._search_save_and_publish()  # What a long job has improved so far.
+            more_waits = self._map.tidy_up(_PAGES_PER_CHORE)
+            self._health.measure(self._map)
             self._next_chores = time.monotonic() + (0.1 if more_waits else _CHORE_PERIOD)
-        return self._next_chores - time.monotonic()
+
+    def end_holds(self) -> None:
+        """Apply a DELETEALL that still waits for its graph. Only a job may call this."""
+        self._backlog.end_holds()
+        self._serve_arrivals(0.0)
+
+    def configure(self, settings: NodeSettings) -> Iterator[Any]:
+        """A job."""
+        former = self._map.settings.namespaces
+        if former and not (settings.namespaces and set(former) >= set(settings.namespaces)):
+            self._backlog.extend(self._receiver.receive_the_rest())
+            while self._backlog:  # Its marks must say that all this was read as before.
+                if arrival := self._backlog.take(time.monotonic()):
+                    self._map.apply(*arrival)
+            self._receiver.ask_for_history(self._map.marks.by_row.values(), settings.namespaces)
+        return self._map.configure(settings, self.helper)

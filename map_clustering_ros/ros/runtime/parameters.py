@@ -14,6 +14,7 @@ from rclpy.parameter import Parameter
 
 from map_clustering_ros.core.base.errors import SettingsError
 from map_clustering_ros.core.settings import Declared, Rule, unknown_name
+from map_clustering_ros.ros.runtime.rclpy_internals import answer_every_call, parameter_overrides
 
 Group = TypeVar("Group", bound=Declared)
 
@@ -21,20 +22,22 @@ _BUILT_IN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
 
 class Parameters(Generic[Group]):
-    """Declares a group on a node, and keeps `values` current and valid."""
+    """Declares a group on a node, and keeps `values` current and valid.
+
+    `on_change` may refuse new values with a `SettingsError`.
+    """
 
     def __init__(
         self, node: Node, defaults: Group, on_change: Callable[[Group], None] | None = None
     ) -> None:
         rules, given = defaults.rules(), {}
         self.misspelt: list[str] = []
-        # rclpy has no public way to list the overrides, and so to see the misspelt ones.
-        for name, parameter in node._parameter_overrides.items():
+        for name, value in parameter_overrides(node).items():
             if name.startswith(_BUILT_IN):
                 continue
             if name in rules:
                 # An empty list in YAML has no type, and arrives as no value.
-                given[name] = () if parameter.value is None else parameter.value
+                given[name] = () if value is None else value
             else:
                 self.misspelt.append(unknown_name(name, rules))
                 node.get_logger().warning(self.misspelt[-1])
@@ -43,15 +46,17 @@ class Parameters(Generic[Group]):
             value = getattr(self.values, name)
             node.declare_parameter(name, value, _descriptor(rule), ignore_override=True)
         node.add_on_set_parameters_callback(self._set)
+        answer_every_call(node)
 
     def _set(self, parameters: list[Parameter]) -> SetParametersResult:
         given = {each.name: each.value for each in parameters if each.name in self.values.rules()}
         try:
-            self.values = self.values.changed(**given)
+            values = self.values.changed(**given)
+            if self._on_change:
+                self._on_change(values)
         except SettingsError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        if self._on_change:
-            self._on_change(self.values)
+        self.values = values
         return SetParametersResult(successful=True)
 
 

@@ -11,9 +11,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
+from map_clustering_ros.core.base.dependencies import explained_imports
 from map_clustering_ros.core.base.errors import InputError
 
-_GRACE = 1.5  # Seconds for an orderly end. A compilation cannot be interrupted, only left behind.
+_SIGNAL_PERIOD = 0.1  # Python handles a signal only once the executor's wait has ended.
+_GRACE = 1.6  # Seconds for an orderly end. A compilation cannot be interrupted, only left behind.
 
 
 def command_for(executable: str) -> list[str]:
@@ -48,44 +50,60 @@ def run_node(module: str, name: str) -> NoReturn:
 
     The status is 0 after a signal, 2 for bad input and 1 for any other failure.
     """
-    stopping, statuses, executors = threading.Event(), [0], list[Any]()
+    statuses, executors = list[int](), list[Any]()
 
-    def fail(failure: Any) -> None:
-        is_input = isinstance(failure.exc_value, InputError | ModuleNotFoundError)
+    def end() -> NoReturn:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(max(statuses))
+
+    def stop(status: int) -> None:
+        statuses.append(status)
+        threading.Timer(_GRACE, end).start()
+        for executor in executors:
+            executor.wake()
+
+    def fail(error: BaseException) -> None:
+        is_input = isinstance(error, InputError | ImportError)
         if not is_input:
-            traceback.print_exception(failure.exc_value)
-        print(f"[FATAL] {name} stops: {failure.exc_value}", file=sys.stderr)
-        statuses.append(2 if is_input else 1)
-        stopping.set()
+            traceback.print_exception(error)
+        print(f"[FATAL] {name} stops: {error}", file=sys.stderr)
+        stop(2 if is_input else 1)
 
-    def spin() -> None:
-        rclpy = import_rclpy()
+    threading.excepthook = lambda failure: fail(failure.exc_value or failure.exc_type())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop(0))
+    # A thread that needs the GIL back after a call into DDS would otherwise wait 5 ms for it.
+    sys.setswitchinterval(0.0001)
+    try:
+        rclpy = _initialised_rclpy()
+        with explained_imports():
+            kind = getattr(import_module(f"map_clustering_ros.ros.{module}"), name)
+        executor, node = import_module("rclpy.executors").SingleThreadedExecutor(), kind()
+        executor.add_node(node)
+        executors.append(executor)
         try:
-            rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
-        except RuntimeError as error:
-            raise InputError(f"bad ROS arguments or parameter file: {error}") from None
-        node = getattr(import_module(f"map_clustering_ros.ros.{module}"), name)()
-        executors.append(import_module("rclpy.executors").SingleThreadedExecutor())
-        executors[0].add_node(node)
-        try:
-            while not stopping.is_set():
-                executors[0].spin_once()
+            while not statuses:
+                executor.spin_once(_SIGNAL_PERIOD)
         finally:
+            executors.clear()
             node.destroy_node()
             rclpy.shutdown()
+    except Exception as error:
+        fail(error)
+    end()
 
-    threading.excepthook = fail
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopping.set())
-    # A thread that needs the GIL back after a call into DDS would otherwise wait 5 ms for it.
-    sys.setswitchinterval(0.0002)
-    thread = threading.Thread(target=spin, daemon=True)
-    thread.start()
-    while not stopping.wait(0.2):  # A signal that reaches another thread does not end a wait.
-        pass
-    for executor in executors:
-        executor.wake()
-    thread.join(_GRACE)
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(max(statuses))
+
+def _initialised_rclpy() -> Any:
+    rclpy = import_rclpy()
+    try:
+        rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        cause = " ".join(str(error).split())
+        if "logging" in cause:
+            logs = os.environ.get("ROS_LOG_DIR") or home_folder().with_name("log")
+            raise InputError(
+                f"ROS cannot write its log to {logs}; set ROS_HOME or ROS_LOG_DIR"
+            ) from None
+        raise InputError(f"bad ROS arguments or parameter file: {cause}") from None
+    return rclpy

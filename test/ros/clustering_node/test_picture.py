@@ -14,11 +14,13 @@ from shapely.ops import polygonize, unary_union
 from visualization_msgs.msg import Marker, MarkerArray
 
 from map_clustering_ros import MapGraph, cluster
-from map_clustering_ros.live_map.live_map import Snapshot
+from map_clustering_ros.live_map.replica import Snapshot
 from map_clustering_ros.plotting.colours import Colours
 from map_clustering_ros.plotting.outlines import Outlines
-from map_clustering_ros.ros.clustering_node import picture as markers
-from map_clustering_ros.ros.discoveries import landmark_marker, removal
+from map_clustering_ros.ros.clustering_node import painter as markers
+from map_clustering_ros.ros.clustering_node.marker_writer import serialized
+from map_clustering_ros.ros.clustering_node.picture import whole
+from map_clustering_ros.ros.discoveries import landmark_marker, removal, route_marker
 from map_clustering_ros.ros.qos import LATCHED
 from map_clustering_ros.simulation.maps import mesh, town
 
@@ -35,6 +37,9 @@ def show(arrays):
         for marker in array.markers:
             if marker.action == Marker.DELETEALL:
                 display.clear()
+                continue
+            if marker.action == Marker.DELETE:
+                del display[marker.ns, marker.id]
                 continue
             assert marker.action == Marker.ADD
             assert marker.header.frame_id
@@ -66,17 +71,23 @@ def painted(result, current=None):
     snapshot = Snapshot(
         1, "map", np.array(list(result.graph)), result.layout, result.clusters, parents
     )
-    return show(
-        [deserialize_message(markers.Painter(colours).paint(snapshot, current), MarkerArray)]
-    )
+    data = serialized(whole(markers.Painter(colours).paint(snapshot, current)))
+    return show([deserialize_message(data, MarkerArray)])
 
 
-def test_nothing_stale_remains_after_clusters_merge_vanish_or_are_reset(stage, client):
+def points_in(layers):
+    return {
+        ns: sorted(xyz(p) for marker in own for p in marker.points) for ns, own in layers.items()
+    }
+
+
+@pytest.mark.parametrize(("topic", "qos"), [("markers", LATCHED), ("marker_updates", 10)])
+def test_nothing_stale_remains_after_clusters_merge_vanish_or_are_reset(stage, client, topic, qos):
     client.start(cluster_size=10).settle(*by_id(mesh(10, 6)))
-    arrays = stage.listen(MarkerArray, "map_clustering/markers", LATCHED)
+    arrays = stage.listen(MarkerArray, f"map_clustering/{topic}", qos)
 
     def is_current():
-        layers = show(arrays[-3:])
+        layers = show(arrays[-3:] if topic == "markers" else arrays)
         drawn = {xyz(point) for marker in layers.get("landmarks", ()) for point in marker.points}
         labels = {int(label.text) for label in layers.get("labels", ())}
         known = set(client.assignments.position_of.values()), set(client.cluster_of.values())
@@ -93,6 +104,32 @@ def test_nothing_stale_remains_after_clusters_merge_vanish_or_are_reset(stage, c
     client.trigger("reset")
     stage.until(lambda: not client.cluster_of and is_current())
     assert show(arrays) == {}
+
+
+def test_rviz_gets_what_changed_and_a_late_one_gets_everything(stage, client):
+    client.start(cluster_size=10).settle(*by_id(mesh(40, 10)))
+    early = stage.listen(MarkerArray, "map_clustering/marker_updates", 10)
+    stage.until(lambda: early)
+    stage.spin(1)
+    first = len(early)
+    client.send([landmark_marker(400, (0, -1)), route_marker(0, 400)])
+    stage.until(lambda: (0, -1, 0) in points_in(show(early))["landmarks"])
+    sizes = [sum(len(marker.points) for marker in array.markers) for array in early]
+    assert sum(sizes[first:]) < sizes[0] / 3
+
+    late = stage.listen(MarkerArray, "map_clustering/marker_updates", 10)
+    pictures = stage.listen(MarkerArray, "map_clustering/markers", LATCHED)
+    stage.until(lambda: late and pictures)
+    assert late[0].markers[0].action == Marker.DELETEALL
+    assert points_in(show(early)) == points_in(show(late)) == points_in(show(pictures[-1:]))
+
+
+def test_an_outline_is_drawn_again_without_the_landmark_at_the_origin():
+    graph, outlines = mesh(5, 1), Outlines()
+    outlines.follow(cluster(graph).layout)
+    graph.remove_landmark(0)
+    ((ring,),) = outlines.follow(cluster(graph).layout).values()
+    assert ring[:, 0].min() > 0.5
 
 
 def test_a_late_subscriber_never_gets_an_old_picture_first(stage, client):
@@ -167,12 +204,13 @@ def test_a_large_map_is_drawn_in_detail_only_around_the_robot(monkeypatch):
     assert max(point.x for point in layers["routes"][0].points) < 40
 
 
-def test_the_rviz_layout_shows_the_latched_markers():
+def test_the_rviz_layout_subscribes_as_the_node_publishes():
     layout = yaml.safe_load((ROOT / "config/map_clustering.rviz").read_text())
     displays = {
         each["Topic"]["Value"]: each for each in layout["Visualization Manager"]["Displays"]
     }
-    assert displays["map_clustering/markers"]["Enabled"]
+    picture = displays.pop("map_clustering/marker_updates")
+    assert (picture["Enabled"], picture["Topic"]["Durability Policy"]) == (True, "Volatile")
     assert {each["Topic"]["Durability Policy"] for each in displays.values()} == {"Transient Local"}
 
 

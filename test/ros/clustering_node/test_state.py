@@ -12,6 +12,8 @@ from reference import assert_guarantees
 
 from map_clustering_ros import cluster, read_map
 from map_clustering_ros.formats import read_assignment
+from map_clustering_ros.formats.state_file import read_rows
+from map_clustering_ros.formats.state_tables import SavedMap
 from map_clustering_ros.ros.discoveries import landmark_marker, removal
 from map_clustering_ros.ros.map_publisher.node import markers_of
 from map_clustering_ros.simulation.discovery import arrivals
@@ -21,6 +23,10 @@ from map_clustering_ros.simulation.maps import mesh, town
 def query(path, statement):
     with closing(sqlite3.connect(path)) as database, database:
         return database.execute(statement).fetchall()
+
+
+def saved_genes(path):
+    return SavedMap.of(read_rows(path)[1]).population
 
 
 def test_twenty_kills_lose_nothing_that_was_published(stage, client):
@@ -61,7 +67,7 @@ def test_a_restart_keeps_ids_handles_and_population_and_replays_no_history(stage
     client.start(cluster_size=10).settle(*by_id(mesh(10, 10)), drawn, landmark_marker(200, (0, -1)))
     client.settle(removal(landmark_marker(200, (0, 0))))
     before = dict(client.cluster_of)
-    stage.until(lambda: query(client.state_file, "SELECT count(*) FROM population") == [(100,)])
+    stage.until(lambda: saved_genes(client.state_file).any(axis=1).sum() >= 100)
     client.process.kill()
     client.updates.clear()
 

@@ -1,0 +1,151 @@
+"""Drawing the map for RViz: a few layers, each in a namespace that can be switched off."""
+
+import math
+
+import numpy as np
+
+from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.graph.layout import Clusters, Layout
+from map_clustering_ros.live_map.replica import Snapshot
+from map_clustering_ros.plotting.colours import Colours
+from map_clustering_ros.plotting.outlines import Outlines, triangles_in
+from map_clustering_ros.ros.clustering_node.marker_layout import (
+    LINE_LIST,
+    POINTS,
+    SPHERE_LIST,
+    TEXT_VIEW_FACING,
+    TRIANGLE_LIST,
+)
+from map_clustering_ros.ros.clustering_node.picture import Label, Layer, Picture, Shapes, Style
+
+MAX_LABELS = 100
+MAX_DETAILED_LANDMARKS = 20_000  # Routes and outlines are drawn for these, around the robot.
+_MAX_SPHERES = 5000
+_OUTLINE_SECONDS = 0.5  # For one picture. The outlines that remain come with the next.
+
+
+class Painter:
+    def __init__(self, colours: Colours) -> None:
+        self._colours, self._outlines = colours, Outlines()
+        self._frame = ""
+        self._drawn: dict[int, tuple[list[Array], Array, Array]] = {}  # Rings, lines, triangles.
+        self._label_size = math.inf
+
+    @property
+    def is_complete(self) -> bool:
+        return self._outlines.complete
+
+    def paint(self, snapshot: Snapshot, current: int | None) -> Picture:
+        self._frame, layout, clusters = snapshot.frame, snapshot.layout, snapshot.clusters
+        nearest = _by_distance(clusters, current)
+        detailed = np.searchsorted(
+            clusters.sizes[nearest].cumsum(), MAX_DETAILED_LANDMARKS, "right"
+        )
+        part = (
+            layout
+            if detailed == len(nearest)
+            else layout.only(clusters.ids[nearest[: detailed or 1]])
+        )
+        rings = self._outlines.follow(part, _OUTLINE_SECONDS)
+        spacing, is_cut = self._outlines.spacing, part.is_cut()
+
+        inside, cut = part.routes[~is_cut].ravel(), part.routes[is_cut].ravel()
+        shape = POINTS if len(layout.positions) > _MAX_SPHERES else SPHERE_LIST
+        (outlines, owners), areas = self._outlines_and_areas(rings)
+        is_current = owners == current
+        layers = [
+            self._layer("landmarks", shape, 0.3 * spacing, *layout[:2]),
+            self._layer(
+                "routes", LINE_LIST, 0.1 * spacing, part.positions[inside], part.cluster_ids[inside]
+            ),
+            self._layer(
+                "cut_routes",
+                LINE_LIST,
+                0.05 * spacing,
+                part.positions[cut],
+                part.cluster_ids[cut[::2]].repeat(2),
+                grey=0.55,
+            ),
+            self._layer("outlines", LINE_LIST, 0.08 * spacing, outlines, owners),
+            self._layer(
+                "current_cluster",
+                LINE_LIST,
+                0.25 * spacing,
+                outlines[is_current],
+                owners[is_current],
+                grey=1.0,
+            ),
+            self._layer("areas", TRIANGLE_LIST, 1.0, *areas, alpha=0.5),
+        ]
+        for level, upper in enumerate(self._outlines.above(part, rings, snapshot.parents), 1):
+            lines = _joined({key: _ring_segments(own) for key, own in upper.items()})
+            width = 0.07 * (1 + level) * spacing
+            layers.append(self._layer(f"level_{level}", LINE_LIST, width, *lines, grey=0.7))
+        return Picture(self._frame, layers, self._labels(layout, clusters, nearest[:MAX_LABELS]))
+
+    def _outlines_and_areas(self, rings: dict[int, list[Array]]) -> list[tuple[Array, Array]]:
+        """The points of a LINE_LIST and of a TRIANGLE_LIST, each with the cluster of each point."""
+        known, self._drawn = self._drawn, {}
+        for cluster, own in rings.items():
+            is_known = cluster in known and known[cluster][0] is own
+            self._drawn[cluster] = (
+                known[cluster] if is_known else (own, _ring_segments(own), triangles_in(own))
+            )
+        drawn = self._drawn.items()
+        return [_joined({k: v[1] for k, v in drawn}), _joined({k: v[2] for k, v in drawn})]
+
+    def _layer(
+        self,
+        namespace: str,
+        kind: int,
+        size: float,
+        points: Array,
+        owners: Array,
+        grey: float | None = None,
+        alpha: float = 1.0,
+    ) -> Layer:
+        """In its owners' colours, unless it is `grey`."""
+        style = Style(self._frame, namespace, kind, size, grey or 1.0, alpha)
+        return Layer(Shapes(style, points, None if grey else self._colours.rgb(owners)), owners)
+
+    def _labels(self, layout: Layout, clusters: Clusters, rows: Array) -> dict[int, Label]:
+        if len(rows) == 0:
+            return {}
+        is_labelled = np.isin(layout.cluster_ids, clusters.ids[rows])
+        positions, owners = layout.positions[is_labelled], layout.cluster_ids[is_labelled]
+        # Readable in a view of all that is labelled, as long as a label fits its cluster.
+        readable = np.linalg.norm(np.ptp(positions, axis=0)) / 60
+        size = max(
+            1.2 * self._outlines.spacing, min(readable, 0.5 * np.median(clusters.radii[rows]))
+        )
+        if not 0.8 < size / self._label_size < 1.25:  # Or each label would be sent again and again.
+            self._label_size = float(size)
+        style = Style(self._frame, "labels", TEXT_VIEW_FACING, self._label_size)
+        # At the most central member, since a bent cluster's centre lies outside it.
+        offsets = positions - clusters.centres[np.searchsorted(clusters.ids, owners)]
+        order = np.lexsort((np.square(offsets).sum(axis=1), owners))
+        ids, firsts = np.unique(owners[order], return_index=True)
+        places = (positions[order[firsts]] + (0, 0, 0.5 * style.size)).tolist()
+        return {
+            key: Label(style, str(key), tuple(at))
+            for key, at in zip(ids.tolist(), places, strict=True)
+        }
+
+
+def _by_distance(clusters: Clusters, current: int | None) -> Array:
+    """The rows of the clusters, from the robot's outward; without a robot, from the newest."""
+    if len(clusters.ids) == 0:
+        return np.empty(0, int)
+    centre = clusters.centres[np.append(np.flatnonzero(clusters.ids == current), -1)[0]]
+    return np.argsort(np.square(clusters.centres - centre).sum(axis=1), kind="stable")
+
+
+def _ring_segments(rings: list[Array]) -> Array:
+    """The points of a LINE_LIST through the rings."""
+    return np.concatenate([np.empty((0, 3)), *(ring.repeat(2, axis=0)[1:-1] for ring in rings)])
+
+
+def _joined(parts: dict[int, Array]) -> tuple[Array, Array]:
+    """All points, and the key of each."""
+    owners = np.array(list(parts), int).repeat([len(each) for each in parts.values()] or 0)
+    return np.concatenate([np.empty((0, 3)), *parts.values()]), owners

@@ -1,0 +1,37 @@
+"""Loading or compiling all of the node's kernels, so that no arrival waits for one."""
+
+import ctypes
+import gc
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from map_clustering_ros.core.base.compiled import before_compilation
+from map_clustering_ros.core.clusterer import MapClusterer, warm_up
+from map_clustering_ros.formats.state_tables import SavedMap
+from map_clustering_ros.live_map.marker_store import MarkerStore
+from map_clustering_ros.live_map.reports import Scope
+from map_clustering_ros.ros.clustering_node.input_markers import read_report
+from map_clustering_ros.ros.clustering_node.marker_layout import LINE_LIST, SPHERE
+from map_clustering_ros.ros.clustering_node.marker_writer import serialized
+
+
+def get_ready(announce: Callable[[str], None]) -> None:
+    def announce_once() -> None:
+        before_compilation(lambda: None)
+        announce("Compiling the search: about half a minute, once. Input is kept meanwhile.")
+
+    before_compilation(announce_once)
+    warm_up_node()
+    gc.collect()
+    gc.freeze()  # A full collection would else stall an arrival to look through all modules.
+    with suppress(AttributeError):  # Only glibc has it, and keeps what the compiler freed.
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+def warm_up_node() -> None:
+    warm_up()
+    data = serialized([{"type": SPHERE}, {"type": LINE_LIST, "id": 1, "points": np.eye(2, 3)}])
+    store = MarkerStore(MapClusterer(), SavedMap(), {}, 0.001, lambda _: None)
+    store.apply(read_report(data, "", Scope(), "", lambda _: None)[0], lambda: None)
