@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 WORLD ?= worlds/building.txt
 SPEEDUP ?= 3
+PYTEST := $(BIN)/python -m pytest -q -p xdist
 
 # A sourced ROS 2 is used as it is. Without one, ROS comes as wheels.
 ifdef ROS_DISTRO
@@ -15,13 +16,18 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 # The pytest plugins of a sourced ROS 2 do not load under a current pytest.
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 
-.PHONY: demo test lint compatibility bench soak picture sim-env sim test-sim clean
+.PHONY: demo test test-quick lint compatibility bench soak picture sim-env sim test-sim clean
 
 demo: $(VENV)/.installed
 	@$(BIN)/map-clustering demo $(if $(MAP),"$(MAP)")
 
+# Node tests mostly wait, so there are more workers than cores. The kernels are compiled once, first.
 test: lint
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -c 'from map_clustering_ros.ros.clustering_node.warming import *; warm_up_node()'
+	$(PYTEST) -n 4 --dist worksteal
+
+test-quick: $(VENV)/.installed-test
+	$(PYTEST) -n 2 --dist worksteal -m 'not process'
 
 lint: $(VENV)/.installed-test $(VENV)/.installed-lint
 	$(BIN)/ruff check .
@@ -33,12 +39,12 @@ compatibility:
 	.ci/compatibility
 
 bench: $(VENV)/.installed-bench
-	for name in online whole_map planning; do \
+	for name in online whole_map places snapshots planning; do \
 		$(BIN)/python benchmarks/$$name.py $(if $(MAPS),--maps "$(MAPS)") || exit; done
 	for name in node commands files shapes; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 soak: $(VENV)/.installed-bench
-	$(BIN)/python benchmarks/soak.py
+	$(BIN)/python benchmarks/soak.py $(if $(MAPS),--maps "$(MAPS)")
 
 picture: $(VENV)/.installed
 	$(BIN)/python -c 'from map_clustering_ros import *; from map_clustering_ros.simulation.maps \

@@ -1,4 +1,4 @@
-"""The node's peers: an rclpy node that echoes `echo_in`, and an empty subscriber of `sink`."""
+"""The node's peers: an echo of `echo_in`, and empty subscribers of `sink` and of `unread` bytes."""
 
 import itertools
 import signal
@@ -21,6 +21,7 @@ def main() -> None:
     node.create_subscription(
         MarkerArray, "sink", lambda _: next(count) % BURST or done.publish(Empty()), BURST
     )
+    node.create_subscription(MarkerArray, "unread", lambda _: done.publish(Empty()), 10, raw=True)
     executor = rclpy.executors.SingleThreadedExecutor()
     executor.add_node(node)
     with suppress(KeyboardInterrupt):

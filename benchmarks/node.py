@@ -12,7 +12,7 @@ from echo import BURST
 from peers import Target, print_header, print_row, print_targets
 from rclpy.qos import QoSProfile
 from rclpy.serialization import serialize_message
-from robot import LATCHED, PUBLISHERS, Robot, discovery
+from robot import ECHO, LATCHED, PUBLISHERS, Robot, discovery
 from std_msgs.msg import Empty
 from visualization_msgs.msg import MarkerArray
 
@@ -21,7 +21,6 @@ from map_clustering_ros.simulation.discovery import arrivals
 from map_clustering_ros.simulation.maps import town
 
 RATE, ARRIVALS = 20, 600
-ECHO = Path(__file__).with_name("echo.py")
 
 
 def latencies(size: int, kind: str, folder: Path) -> list[Target]:

@@ -20,6 +20,7 @@ from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
 NODE = Path(sys.executable).with_name("map_clustering_node")
+ECHO = Path(__file__).with_name("echo.py")
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 PUBLISHERS = {"volatile": QoSProfile(depth=10), "latched": LATCHED}
 _FIELD_TYPES = {5: "<i4", 6: "<u4", 7: "<f4"}

@@ -1,5 +1,6 @@
 """Time the node beside a SLAM that sends its whole pose graph again and again, over real DDS."""
 
+import sys
 import time
 
 import numpy as np
@@ -14,19 +15,37 @@ from peers import (
     timed,
 )
 from rclpy.serialization import deserialize_message
-from robot import PUBLISHERS, Robot
+from robot import ECHO, PUBLISHERS, Robot
 from slam import Slam, check_against_rclpy
+from std_msgs.msg import Empty
 from visualization_msgs.msg import MarkerArray
 
 PERIOD, POSES_PER_SNAPSHOT = 0.5, 2  # Those of a TurtleBot 4.
 PACE_SNAPSHOTS, SNAPSHOTS_PER_CLOSURE = 80, 10
-_RESERVE = 230  # Poses that come while it is measured.
+_RESERVE = 240  # Poses that come while it is measured.
+
+
+def transport(robot: Robot, data: bytes, kind: str) -> float:
+    """The median seconds until a subscriber that reads nothing has answered: the part of DDS."""
+    peer, answers, seconds = robot.start(sys.executable, ECHO), [], []
+    publisher = robot.node.create_publisher(MarkerArray, "unread", PUBLISHERS[kind])
+    robot.node.create_subscription(Empty, "sink_full", answers.append, 10)
+    robot.until(publisher.get_subscription_count)
+    for _ in range(15):
+        robot.pause(PERIOD / 2)
+        start = time.perf_counter()
+        publisher.publish(data)
+        robot.until(lambda: len(answers) > len(seconds))
+        seconds.append(time.perf_counter() - start)
+    peer.terminate()
+    robot.node.destroy_publisher(publisher)
+    return float(np.median(seconds))
 
 
 def one_by_one(robot: Robot, slam: Slam, closes_loop: bool) -> tuple[float, float]:
     """The median seconds until the update, and the node's mean processor time."""
     seconds, used = [], robot.cpu_seconds()
-    for _ in range(9):
+    for _ in range(15):
         if closes_loop:
             slam.close_loop()
         data = slam.advance()
@@ -69,7 +88,7 @@ def measure(case: Case, kind: str) -> list[Target]:
         robot.send(slam.newest, data)
         robot.until(robot.watch("marker_updates").copy)
         robot.until(robot.watch("markers").copy)
-        robot.pause(5)
+        carried = transport(robot, data, kind)
         added, cpu = one_by_one(robot, slam, closes_loop=False)
         burst = ten_at_once(robot, slam)
         share, longest, rate = at_pace(robot, slam)
@@ -78,7 +97,7 @@ def measure(case: Case, kind: str) -> list[Target]:
     name = f"{case.name}, {kind}"
     print_row(
         name,
-        *(f"{1000 * each:.0f}" for each in (bare, added, cpu, burst, moved, longest)),
+        *(f"{1000 * each:.0f}" for each in (bare, carried, added, cpu, burst, moved, longest)),
         f"{100 * share:.0f}",
         f"{rate / 1e6:.1f}",
     )
@@ -96,7 +115,15 @@ def measure(case: Case, kind: str) -> list[Target]:
 def main() -> None:
     options, targets = parser_of(__doc__).parse_args(), list[Target]()
     check_against_rclpy()
-    delays = "D ms", "Adds one", "Its processor time", "Ten at once", "Moves all", "Longest at pace"
+    delays = (
+        "D ms",
+        "DDS",
+        "Adds one",
+        "Its processor time",
+        "Ten at once",
+        "Moves all",
+        "Longest at pace",
+    )
     print_header("Snapshots", "Map", *delays, "% of a core", "Markers MB/s")
     for case in pose_graphs(options, "intel", "manhattan3500", "city10000"):
         for kind in PUBLISHERS:

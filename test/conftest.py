@@ -24,3 +24,9 @@ def shared():
     if not (folder / "maps").is_dir():
         pytest.skip("no folder of reference data; set MAP_CLUSTERING_DATA")
     return folder
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "ros" in item.fixturenames:
+            item.add_marker("process")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.base.arrays import Array, count_true
 from map_clustering_ros.core.genetic.engines import ENGINES
 from map_clustering_ros.core.graph.layout import Layout
 from map_clustering_ros.core.graph.map_graph import Edits, MapGraph
@@ -15,6 +15,8 @@ from map_clustering_ros.core.settings import Settings
 # Removals that leave more clusters too many than both of these are beyond local search to mend.
 _MOST_SURPLUS = 1.5
 _MOST_SURPLUS_SHARE = 0.04  # Of the clusters that they touched.
+_MOST_LOST_FOUNDERS = 0.02  # The share that one batch may remove before places are made anew.
+_LEAST_BATCH = 16  # Edited landmarks. Fewer are no pruning.
 
 
 class OnlineSearch:
@@ -42,19 +44,27 @@ class OnlineSearch:
 
     def follow(self, edits: Edits) -> None:
         """Restore the guarantees where the map changed, and search again around there."""
+        if self._loses_many_founders(edits):
+            self._found_places(self.state.settings)
+            return
         edits, resettled = self.places.follow(edits)
         self._resettled += resettled
         state, graph = self.state, self.places.graph
         if edits.reshaped or edits.moved:
             arrivals = len(graph) - state.landmark_count
-            is_pruned = (
-                len(edits.reshaped) > 16 and not graph.arrays.present[[*edits.reshaped]].all()
-            )
+            is_pruned = len(_removed(graph, edits)) > 0
             surplus = state.surplus if is_pruned else 0.0
             unsettled = state.repair(edits.reshaped, edits.moved)
             if is_pruned:
                 unsettled = self._even_out(unsettled, state.surplus - surplus)
             self._engine.search_around(unsettled, arrivals)
+
+    def _loses_many_founders(self, edits: Edits) -> bool:
+        """Their heirs would stand unevenly, which no clustering makes up for."""
+        if self.places.graph is self.graph or not len(gone := _removed(self.graph, edits)):
+            return False
+        lost = count_true(self.places.founders_of(gone) == gone)
+        return lost > max(_MOST_LOST_FOUNDERS * len(self.places.graph), 2)
 
     def _even_out(self, unsettled: Array, surplus: float) -> Array:
         leaders = self.state.leaders_of(unsettled)
@@ -68,13 +78,14 @@ class OnlineSearch:
         if (former.place_radius or settings.place_radius) and (
             former.place_radius != settings.place_radius or former.max_radius != settings.max_radius
         ):
-            self._change_places(settings)
+            self._found_places(settings)
         elif settings != former:
             unsettled = self.state.change_settings(settings)
             self._engine = ENGINES[settings.engine](self.state)
             self._engine.search_around(unsettled, len(unsettled))
 
-    def _change_places(self, settings: Settings) -> None:
+    def _found_places(self, settings: Settings) -> None:
+        """Make all places anew. Each starts in the cluster that its founder had."""
         cluster_ids, former = self.cluster_ids(), self.state
         self._begin(settings)
         self.resume(cluster_ids, former.next_id)
@@ -122,3 +133,9 @@ class OnlineSearch:
 
     def layout(self) -> Layout:
         return Layout.of(self.graph, self.cluster_ids(), self.founders())
+
+
+def _removed(graph: MapGraph, edits: Edits) -> Array:
+    """The slots that a batch of edits took off the map."""
+    slots = np.array([*edits.reshaped] if len(edits.reshaped) > _LEAST_BATCH else [], np.int64)
+    return slots[~graph.arrays.present[slots]]

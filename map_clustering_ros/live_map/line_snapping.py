@@ -16,9 +16,11 @@ from map_clustering_ros.live_map.route_owners import RouteOwners
 class Drawing(NamedTuple):
     """How some lines differ from what they were."""
 
+    lines: Array
     added: Array  # Segments.
     kept: Array  # Rows.
     erased: Array  # Rows.
+    has_missed: bool  # Whether a point of `added` has no landmark within reach.
 
 
 class LineSnapping:
@@ -31,6 +33,8 @@ class LineSnapping:
         self._by_line, self._by_landmark = Buckets(), Buckets()
         self._reach = reach
         self._inexact: SpatialHash | None = None  # The ends that a nearer landmark would take.
+        # The lines whose points all found a landmark, since one last moved or left.
+        self._settled: set[int] = set()
         self.waiting = _count_waiting(saved)  # Segments with a point that no landmark was near.
         self.has_unbound = False  # Whether a landmark has lost an end, since this was last reset.
         self.table.release(np.flatnonzero(saved["line"] == NONE))
@@ -51,39 +55,49 @@ class LineSnapping:
 
     def compare(self, lines: Array, owners: Array, one_way: Array, points: Array) -> Drawing:
         """Compare `lines` with their new segments, of which each has its line in `owners`."""
-        former, given = self.rows_of(lines), np.full(len(owners), NO_SEGMENT)
-        given["line"], given["one_way"], given["points"] = owners, one_way, points + 0.0  # No -0.
-        both = np.concatenate((self.table.rows[former], given))
-        keys = both["points"].reshape(-1, 6).view(np.int64), 2 * both["line"] + both["one_way"]
-        firsts = first_equal(np.column_stack(keys))[len(former) :]
-        is_kept = np.zeros(len(both), bool)
-        is_kept[firsts] = True
-        is_kept, added = is_kept[: len(former)], given[is_kept[len(former) :]]
+        rows, points = self.rows_of(lines), points + 0.0  # No -0.
+        former = self.table.rows.take(rows)
+        keys = np.empty((len(rows) + len(owners), 7), np.int64)
+        for part, (line, is_one_way, at) in (
+            (keys[: len(rows)], (former["line"], former["one_way"], former["points"])),
+            (keys[len(rows) :], (owners, one_way, points)),
+        ):
+            part[:, 0], part[:, 1:] = 2 * line + is_one_way, at.view(np.int64).reshape(-1, 6)
+        is_used = np.zeros(len(keys), bool)
+        is_used[first_equal(keys)[len(rows) :]] = True
+        is_kept, new = is_used[: len(rows)], is_used[len(rows) :].nonzero()[0]
+        added = NO_SEGMENT[None].repeat(len(new))
+        added["line"], added["one_way"], added["points"] = owners[new], one_way[new], points[new]
         self._snap(added)
-        if _count_waiting(added):
-            _inherit(added, both[: len(former)])
-        return Drawing(added, former[is_kept], former[~is_kept])
+        if waits := _count_waiting(added) > 0:
+            _inherit(added, former)
+        return Drawing(lines, added, rows[is_kept], rows[~is_kept], waits)
 
     def draw(self, drawing: Drawing, only_adds: bool) -> Array:
         """Returns the segments that were erased."""
-        added, kept, erased = drawing
+        lines, added, kept, erased, has_missed = drawing
         if only_adds:
             erased = erased[is_waiting(self.table.rows[erased])]
+        elif not self._settled.issuperset(lines.tolist()):
+            has_missed |= self._snap_again(kept)
+        if only_adds or has_missed:
+            self._settled.difference_update(lines.tolist())
         else:
-            self._snap_again(kept)
+            self._settled.update(lines.tolist())
         former = self.erase(erased)
         self._write(self.table.free_rows(len(added)), added)
         return former
 
     def erase(self, rows: Array) -> Array:
-        former = self.table.rows[rows]
+        former = self.table.rows.take(rows)
         if len(rows):
-            self._write(rows, np.full(len(rows), NO_SEGMENT))
+            self._write(rows, NO_SEGMENT[None].repeat(len(rows)))
             self.table.release(rows)
         return former
 
     def follow_departures(self, landmarks: Array) -> None:
         """An end goes to the nearest landmark that is left, or else waits for its own."""
+        self._settled.clear()
         ends = self._by_landmark.find(landmarks.astype(np.int64))
         rows, numbers = np.unique(ends // 2, return_inverse=True)
         segments = self.table.rows[rows]
@@ -91,21 +105,30 @@ class LineSnapping:
         self._snap(segments, only_nearer=True)
         self._write(rows, segments)
 
-    def follow_arrivals(self, positions: Array) -> None:
+    def follow_arrivals(self, positions: Array, has_moved: bool) -> None:
         """Offer landmarks that came or moved to the ends that have none as near."""
+        if has_moved:
+            self._settled.clear()
         if self._inexact:
             self._snap_again(np.unique(self._inexact.around(positions) // 2), only_nearer=True)
 
-    def _snap_again(self, rows: Array, only_nearer: bool = False) -> None:
-        if len(rows):
-            segments = self.table.rows[rows]
-            differs = self._snap(segments, only_nearer)
-            self._write(rows[differs], segments[differs])
+    def _snap_again(self, rows: Array, only_nearer: bool = False) -> bool:
+        """Returns whether a point has no landmark within reach."""
+        if len(rows) == 0:
+            return False
+        segments = self.table.rows.take(rows)
+        differs, has_missed = self._snap(segments, only_nearer)
+        self._write(rows[differs], segments[differs])
+        return has_missed
 
-    def _snap(self, segments: Array, only_nearer: bool = False) -> Array:
-        """Bind the ends that have a landmark within reach, and return which segments changed."""
+    def _snap(self, segments: Array, only_nearer: bool = False) -> tuple[Array, bool]:
+        """Bind the ends that have a landmark within reach.
+
+        Returns which segments changed, and whether any end has none.
+        """
         slots, distances = (e.reshape(-1, 2) for e in self._landmarks.nearest(segments["points"]))
         is_taken = slots != NONE
+        has_missed = not is_taken.all()
         if only_nearer:
             is_taken &= ~(segments["distances"] <= distances)
         if is_taken.any():
@@ -113,12 +136,12 @@ class LineSnapping:
             is_taken &= (segments["ends"] != ids) | (segments["distances"] != distances)
             np.copyto(segments["ends"], ids, where=is_taken)
             np.copyto(segments["distances"], distances, where=is_taken)
-        return is_taken[:, 0] | is_taken[:, 1]
+        return is_taken[:, 0] | is_taken[:, 1], has_missed
 
     def _write(self, rows: Array, segments: Array) -> None:
         if len(rows) == 0:
             return
-        former = self.table.rows[rows]
+        former = self.table.rows.take(rows)
         self._owners.change(arcs_of_segments(segments), arcs_of_segments(former))
         self.waiting += _count_waiting(segments) - _count_waiting(former)
         self.has_unbound |= bool((former["line"] != NONE).any())

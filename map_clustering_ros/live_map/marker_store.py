@@ -109,7 +109,7 @@ class MarkerStore:
             twins = self.landmarks.place(slots)
         drawn = self._draw(report, comparison, news, only_adds, replaced)
         if self.landmarks.is_used:
-            self.lines.follow_arrivals(self._graph.arrays.position[slots])
+            self.lines.follow_arrivals(self._graph.arrays.position[slots], len(moved) > 0)
             self._ties.follow(twins, drawn, has_left or len(moved) > 0 or self.lines.has_unbound)
             self.lines.has_unbound = False
 
@@ -295,7 +295,7 @@ class MarkerStore:
         only_adds: bool,
         replaced: list[Array],
     ) -> Array:
-        """Returns the ids that the lines mean, and adds the segments that went to `replaced`."""
+        """Returns the ids that the lines mean, for the ties. What they lose goes to `replaced`."""
         new_lines = [item for item in news if item.kind == LINE and item.verdict == GIVEN]
         numbers = comparison.where(DRAWN)
         if not (new_lines or len(numbers)):
@@ -330,7 +330,9 @@ class MarkerStore:
                 erased=_without(drawing.erased, self.lines.rows_of(refused.astype(np.int64))),
             )
         replaced.append(self.lines.draw(drawing, only_adds))
-        both = drawing.added, self.lines.table.rows[drawing.kept[: 0 if only_adds else None]]
+        if not self._ties.is_needed:
+            return _NO_ROWS
+        both = drawing.added, self.lines.table.rows.take(drawing.kept[: 0 if only_adds else None])
         return np.concatenate([each["ends"][each["distances"] < np.inf] for each in both])
 
     def _refuse_waiting(self) -> None:

@@ -24,9 +24,13 @@ class Ties:
         self._rows = {claims[row][2:4]: row for row in rows}  # By leader and follower.
         self._followers = Counter(leader for leader, _ in self._rows)
 
+    @property
+    def is_needed(self) -> bool:
+        return bool(self._rows or self._landmarks.twins)
+
     def follow(self, new_twins: Array, drawn: Array, is_shaken: bool) -> None:
         """`drawn` has the ids that lines now mean. `is_shaken`: a landmark moved or lost an end."""
-        if not (self._rows or self._landmarks.twins):
+        if not self.is_needed:
             return
         leading = set(drawn.tolist())
         if not is_shaken and all(map(self._followers.get, leading)):

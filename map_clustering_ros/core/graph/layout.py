@@ -59,18 +59,20 @@ class Layout(NamedTuple):
         ids, rows, sizes = np.unique(self.cluster_ids, return_inverse=True, return_counts=True)
         sums = [np.bincount(rows, axis, len(ids)) for axis in self.positions.T]
         centres, radii = np.column_stack(sums) / sizes[:, None], np.zeros(len(ids))
-        np.maximum.at(radii, rows, np.linalg.norm(self.positions - centres[rows], axis=1))
-        return Clusters(ids, sizes, centres, radii)
+        offsets = self.positions - centres.take(rows, axis=0)
+        np.maximum.at(radii, rows, np.einsum("ij,ij->i", offsets, offsets))
+        return Clusters(ids, sizes, centres, np.sqrt(radii))
 
     def cluster_sizes(self) -> Array:
         return np.unique(self.cluster_ids, return_counts=True)[1]
 
     def is_cut(self) -> Array:
         """For each route, whether it joins two clusters."""
-        return self.cluster_ids[self.routes[:, 0]] != self.cluster_ids[self.routes[:, 1]]
+        ends = self.cluster_ids.take(self.routes)
+        return ends[:, 0] != ends[:, 1]
 
     def neighbours(self) -> Array:
         """The (pairs, 2) ids of clusters that a route joins, the lower first, in rising order."""
-        one, other = self.cluster_ids[self.routes[self.is_cut()]].astype(np.int64).T
+        one, other = self.cluster_ids.take(self.routes.compress(self.is_cut(), 0)).astype(int).T
         pairs = np.unique(np.minimum(one, other) << 32 | np.maximum(one, other))
         return np.column_stack((pairs >> 32, pairs & 0xFFFFFFFF))

@@ -1,11 +1,12 @@
 """Drawing the map for RViz: a few layers, each in a namespace that can be switched off."""
 
 import math
+import time
 
 import numpy as np
 
 from map_clustering_ros.core.base.arrays import Array
-from map_clustering_ros.core.graph.layout import Clusters, Layout
+from map_clustering_ros.core.graph.layout import Clusters, Layout, Parents
 from map_clustering_ros.live_map.replica import Snapshot
 from map_clustering_ros.plotting.colours import Colours
 from map_clustering_ros.plotting.outlines import Outlines, triangles_in
@@ -22,6 +23,7 @@ MAX_LABELS = 100
 MAX_DETAILED_LANDMARKS = 20_000  # Routes and outlines are drawn for these, around the robot.
 _MAX_SPHERES = 5000
 _OUTLINE_SECONDS = 0.5  # For one picture. The outlines that remain come with the next.
+_LEVEL_SHARE, _LEVEL_LAG = 0.005, 10.0  # Of a core for the upper levels, and seconds at most.
 
 
 class Painter:
@@ -30,10 +32,10 @@ class Painter:
         self._frame = ""
         self._drawn: dict[int, tuple[list[Array], Array, Array]] = {}  # Rings, lines, triangles.
         self._label_size = math.inf
-
-    @property
-    def is_complete(self) -> bool:
-        return self._outlines.complete
+        self._levels: list[Layer] = []
+        self._levels_shape: object = None
+        self._levels_due = 0.0
+        self.outdated_at = math.inf  # When the same map would give a better picture than the last.
 
     def paint(self, snapshot: Snapshot, current: int | None) -> Picture:
         self._frame, layout, clusters = snapshot.frame, snapshot.layout, snapshot.clusters
@@ -77,11 +79,26 @@ class Painter:
             ),
             self._layer("areas", TRIANGLE_LIST, 1.0, *areas, alpha=0.5),
         ]
-        for level, upper in enumerate(self._outlines.above(part, rings, snapshot.parents), 1):
-            lines = _joined({key: _ring_segments(own) for key, own in upper.items()})
-            width = 0.07 * (1 + level) * spacing
-            layers.append(self._layer(f"level_{level}", LINE_LIST, width, *lines, grey=0.7))
+        layers += self._upper_levels(part, rings, snapshot.parents)
         return Picture(self._frame, layers, self._labels(layout, clusters, nearest[:MAX_LABELS]))
+
+    def _upper_levels(
+        self, layout: Layout, rings: dict[int, list[Array]], parents: Parents
+    ) -> list[Layer]:
+        """They cost most of a picture and change little, so they may lag behind for a while."""
+        now, shape = time.monotonic(), (len(parents), self._frame, self._outlines.spacing)
+        self.outdated_at = self._levels_due
+        if now >= self._levels_due or shape != self._levels_shape or not self._levels:
+            self._levels, self._levels_shape = [], shape
+            for level, upper in enumerate(self._outlines.above(layout, rings, parents), 1):
+                lines = _joined({key: _ring_segments(own) for key, own in upper.items()})
+                width = 0.07 * (1 + level) * self._outlines.spacing
+                self._levels.append(self._layer(f"level_{level}", LINE_LIST, width, *lines, 0.7))
+            self.outdated_at = math.inf
+            self._levels_due = now + min((time.monotonic() - now) / _LEVEL_SHARE, _LEVEL_LAG)
+        if not self._outlines.complete:
+            self.outdated_at = now
+        return self._levels
 
     def _outlines_and_areas(self, rings: dict[int, list[Array]]) -> list[tuple[Array, Array]]:
         """The points of a LINE_LIST and of a TRIANGLE_LIST, each with the cluster of each point."""
@@ -111,8 +128,8 @@ class Painter:
     def _labels(self, layout: Layout, clusters: Clusters, rows: Array) -> dict[int, Label]:
         if len(rows) == 0:
             return {}
-        is_labelled = np.isin(layout.cluster_ids, clusters.ids[rows])
-        positions, owners = layout.positions[is_labelled], layout.cluster_ids[is_labelled]
+        labelled = np.isin(layout.cluster_ids, clusters.ids[rows]).nonzero()[0]
+        positions, owners = layout.positions.take(labelled, axis=0), layout.cluster_ids[labelled]
         # Readable in a view of all that is labelled, as long as a label fits its cluster.
         readable = np.linalg.norm(np.ptp(positions, axis=0)) / 60
         size = max(

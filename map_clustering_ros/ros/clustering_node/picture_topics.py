@@ -14,8 +14,8 @@ from map_clustering_ros.ros.clustering_node.picture import Picture, changes, who
 from map_clustering_ros.ros.qos import LATCHED, MARKER_UPDATES
 
 BYTES_PER_SECOND = 1.8e6  # On each topic, which Wi-Fi carries beside a robot's other traffic.
-_BUSY_SHARE = 0.06  # Of a core, for drawing.
-_BUSY_CREDIT = 3.0  # Seconds of drawing that may be spent ahead of that, as on a first picture.
+_BUSY_SHARE = 0.025  # Of a core, for drawing.
+_LONGEST_REST = 5.0  # Seconds, so that a picture with all outlines to draw is not too late.
 
 
 class PictureTopics:
@@ -32,28 +32,20 @@ class PictureTopics:
         self._displayed: Picture | None = None
         self._audience: tuple[int, set[bytes]] = 0, set()
         self._whole_due = self._changes_due = self._rested_at = 0.0
+        self._is_hurrying = False  # Until a new subscriber has all outlines.
 
     def show(self, snapshot: Snapshot, current: int | None, period: float) -> None:
-        now, is_current = time.monotonic(), self._is_current(snapshot, current)
-        wants_whole, wants_changes = (
-            self._whole.get_subscription_count() > 0,
-            self._count_audience(),
-        )
-        if (
-            not wants_whole
-            and self._latched
-            and not (is_current and self._latched is self._picture)
-        ):
-            # A new publisher holds no old picture for the next subscriber to get first.
-            self._node.destroy_publisher(self._whole)
-            self._whole, self._latched = self._publisher("~/markers", LATCHED), None
+        now, used = time.monotonic(), time.thread_time()
+        is_current = self._is_current(snapshot, current)
+        wants_whole = self._whole.get_subscription_count() > 0
+        if not wants_whole and not (is_current and self._latched is self._picture):
+            self._withdraw_whole()
         wants_whole &= now >= self._whole_due or not self._latched
-        wants_changes &= now >= self._changes_due or not self._displayed
-        has_newcomer = (wants_whole and not self._latched) or (
-            wants_changes and not self._displayed
-        )
-        is_rested = now >= self._rested_at - _BUSY_CREDIT / _BUSY_SHARE
-        if not is_current and (has_newcomer or (is_rested and (wants_whole or wants_changes))):
+        wants_changes = self._count_audience() and (now >= self._changes_due or not self._displayed)
+        if (wants_whole and not self._latched) or (wants_changes and not self._displayed):
+            self._is_hurrying = True
+        may_paint = self._is_hurrying or now >= self._rested_at
+        if is_painting := not is_current and may_paint and (wants_whole or wants_changes):
             self._paint(snapshot, current)
         if (picture := self._picture) is None:
             return
@@ -61,24 +53,32 @@ class PictureTopics:
             self._whole_due = now + _send(self._whole, whole(picture), period)
             self._latched = picture
         if wants_changes and self._displayed is not picture:
-            self._changes_due = now + _send(
-                self._changes, changes(self._displayed, picture), period
+            markers = changes(self._displayed, picture)
+            self._changes_due, self._displayed = (
+                now + _send(self._changes, markers, period),
+                picture,
             )
-            self._displayed = picture
+        if self._is_hurrying:
+            self._is_hurrying = self._painter.outdated_at <= time.monotonic()
+        elif is_painting:
+            self._rested_at = now + min((time.thread_time() - used) / _BUSY_SHARE, _LONGEST_REST)
+
+    def _withdraw_whole(self) -> None:
+        """A new publisher holds no old picture for the next subscriber to get first."""
+        if self._latched:
+            self._node.destroy_publisher(self._whole)
+            self._whole, self._latched = self._publisher("~/markers", LATCHED), None
 
     def _is_current(self, snapshot: Snapshot, current: int | None) -> bool:
         is_same = self._painted[0] is snapshot and self._painted[1] == current
-        return is_same and self._painter.is_complete
+        return is_same and time.monotonic() < self._painter.outdated_at
 
     def _paint(self, snapshot: Snapshot, current: int | None) -> None:
         if self._painter is None:
             from map_clustering_ros.ros.clustering_node.painter import Painter
 
             self._painter = Painter(self._colours)
-        used = time.thread_time()
         self._picture, self._painted = self._painter.paint(snapshot, current), (snapshot, current)
-        busy = (time.thread_time() - used) / _BUSY_SHARE
-        self._rested_at = max(self._rested_at, time.monotonic()) + busy
 
     def _count_audience(self) -> bool:
         """Whether `~/marker_updates` has a subscriber. A new one is owed the whole picture."""

@@ -16,6 +16,8 @@ from map_clustering_ros.ros.clustering_node.input_markers import read_report
 from map_clustering_ros.ros.clustering_node.marker_layout import LINE_LIST, SPHERE
 from map_clustering_ros.ros.clustering_node.marker_writer import serialized
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _REUSED_BYTES = -1, -3, 16 << 20
+
 
 def get_ready(announce: Callable[[str], None]) -> None:
     def announce_once() -> None:
@@ -26,8 +28,12 @@ def get_ready(announce: Callable[[str], None]) -> None:
     warm_up_node()
     gc.collect()
     gc.freeze()  # A full collection would else stall an arrival to look through all modules.
-    with suppress(AttributeError):  # Only glibc has it, and keeps what the compiler freed.
-        ctypes.CDLL(None).malloc_trim(0)
+    with suppress(AttributeError):  # Only glibc has these.
+        libc = ctypes.CDLL(None)
+        libc.malloc_trim(0)  # It keeps what the compiler freed.
+        # Each copy of a snapshot would else get fresh pages, which costs more than reading it.
+        libc.mallopt(_M_MMAP_THRESHOLD, _REUSED_BYTES)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2 * _REUSED_BYTES)
 
 
 def warm_up_node() -> None:

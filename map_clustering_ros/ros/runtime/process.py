@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Mapping
 from importlib import import_module
@@ -14,7 +15,6 @@ from typing import Any, NoReturn
 from map_clustering_ros.core.base.dependencies import explained_imports
 from map_clustering_ros.core.base.errors import InputError
 
-_SIGNAL_PERIOD = 0.1  # Python handles a signal only once the executor's wait has ended.
 _GRACE = 1.6  # Seconds for an orderly end. A compilation cannot be interrupted, only left behind.
 
 
@@ -51,28 +51,36 @@ def run_node(module: str, name: str) -> NoReturn:
     The status is 0 after a signal, 2 for bad input and 1 for any other failure.
     """
     statuses, executors = list[int](), list[Any]()
+    alarm, bell = os.pipe()
 
     def end() -> NoReturn:
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(max(statuses))
 
-    def stop(status: int) -> None:
-        statuses.append(status)
-        threading.Timer(_GRACE, end).start()
+    def watch() -> None:
+        # Python would handle a signal only once the executor's wait has ended.
+        os.read(alarm, 1)
+        statuses.append(0)
         for executor in executors:
             executor.wake()
+        time.sleep(_GRACE)
+        end()
 
     def fail(error: BaseException) -> None:
         is_input = isinstance(error, InputError | ImportError)
         if not is_input:
             traceback.print_exception(error)
         print(f"[FATAL] {name} stops: {error}", file=sys.stderr)
-        stop(2 if is_input else 1)
+        statuses.append(2 if is_input else 1)
+        os.write(bell, b"!")
 
     threading.excepthook = lambda failure: fail(failure.exc_value or failure.exc_type())
+    os.set_blocking(bell, False)
+    signal.set_wakeup_fd(bell)
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop(0))
+        signal.signal(number, lambda *_: None)
+    threading.Thread(target=watch, name="watchdog", daemon=True).start()
     # A thread that needs the GIL back after a call into DDS would otherwise wait 5 ms for it.
     sys.setswitchinterval(0.0001)
     try:
@@ -84,7 +92,7 @@ def run_node(module: str, name: str) -> NoReturn:
         executors.append(executor)
         try:
             while not statuses:
-                executor.spin_once(_SIGNAL_PERIOD)
+                executor.spin_once()
         finally:
             executors.clear()
             node.destroy_node()
