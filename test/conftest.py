@@ -28,5 +28,5 @@ def shared():
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "ros" in item.fixturenames:
+        if "ros" in item.fixturenames or item.path.stem in ("test_compiled", "test_dependencies"):
             item.add_marker("process")

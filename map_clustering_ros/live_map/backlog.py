@@ -80,9 +80,12 @@ class Backlog:
             return Arrival(None, arrival.messages)
         return arrival
 
-    def end_holds(self) -> None:
+    def end_holds(self) -> list[Arrival]:
+        """Take all that is held, and what was decoded before it."""
         for topic in list(self._holds):
             self._end_hold(topic)
+        arrivals, self._decoded = list(self._decoded), deque()
+        return arrivals
 
     def remaining(self) -> list[Message]:
         begun: tuple[Arrival | _Hold, ...] = (*self._decoded, *self._holds.values())

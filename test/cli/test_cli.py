@@ -104,6 +104,7 @@ def python(code):
         ("numpy", "cluster --help", 0, "--cluster-size"),
     ],
 )
+@pytest.mark.process
 def test_without_a_dependency(missing, command, status, said):
     done = python(
         f"import sys; sys.modules[{missing!r}] = None\n"

@@ -1,5 +1,6 @@
 """Work that other threads hand to the map's thread, which does it between arrivals."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -34,9 +35,14 @@ class Jobs:
     def has_work(self) -> bool:
         return bool(self._new or self._begun)
 
+    @property
+    def oldest(self) -> float:
+        """When the next job that has not begun was submitted, or infinity."""
+        return self._new[0].submitted if self._new else math.inf
+
     def step(self, oldest_input: float, publish: Callable[[], None]) -> None:
         """Start the next job, unless input from before it waits. Those begun take turns."""
-        if self._new and self._new[0].submitted < oldest_input:
+        if self.oldest < oldest_input:
             self._step(self._new.popleft(), publish)
         if self._begun:
             self._step(self._begun.popleft(), publish)

@@ -56,6 +56,8 @@ class Worker:
         receipts, start = [], time.monotonic()
         self._health.note_backlog(self._backlog)
         while (now := time.monotonic()) < start + _BATCH_SECONDS:
+            if self._backlog and self.jobs.oldest < self._backlog.oldest:
+                break  # The job may be a setting that this input has to obey.
             if (arrival := self._backlog.take(now)) is None:  # Decode.
                 break
             self._map.apply(*arrival)
@@ -130,8 +132,8 @@ class Worker:
 
     def end_holds(self) -> None:
         """Apply a DELETEALL that still waits for its graph. Only a job may call this."""
-        self._backlog.end_holds()
-        self._serve_arrivals(0.0)
+        for arrival in self._backlog.end_holds():
+            self._map.apply(*arrival)
 
     def configure(self, settings: NodeSettings) -> Iterator[Any]:
         """A job."""

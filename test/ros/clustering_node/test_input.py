@@ -66,14 +66,12 @@ def test_deleteall_takes_only_its_own_topic_and_namespace(client):
     client.settle(landmark_marker(4, (4, 0)), topic="routes")
     client.settle(clear("doors"))
     assert client.cluster_of.keys() == {0, 1, 2, 4}
-    client.set("namespaces", ["mistyped"])
-    client.send([clear()])
-    client.stage.spin(0.5)
-    client.set("namespaces", ["landmarks"])
-    client.settle()
-    assert client.cluster_of.keys() == {0, 1, 2, 4}
-    client.settle(clear())
-    assert client.cluster_of.keys() == {4}
+    client.set("namespaces", ["doors"])
+    client.send([clear(), changed(landmark_marker(9, (9, 0)), ns="doors")])
+    client.stage.until(lambda: 9 in client.cluster_of)
+    assert client.cluster_of.keys() == {0, 1, 2, 4, 9}
+    client.set("namespaces", ["landmarks"])  # The publisher still holds that DELETEALL.
+    client.stage.until(lambda: client.cluster_of.keys() == {4, 9})
 
 
 def test_bad_markers_are_refused_by_name_and_the_rest_applies(client):

@@ -109,6 +109,7 @@ def fuzz():
     assert outcomes == {"begun", True, False}
 
 
+@pytest.mark.process
 def test_corrupt_bytes_are_never_read_out_of_bounds(tmp_path):
     """With numba's checks on every index, which raise an IndexError."""
     environment = {"NUMBA_BOUNDSCHECK": "1", "PYTHONPATH": os.pathsep.join(sys.path)}

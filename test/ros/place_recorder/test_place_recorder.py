@@ -137,7 +137,9 @@ def test_two_recorders_with_homes_of_a_release_make_no_false_route(stage, client
         home = {"ROS_HOME": str(stage.folder / name)}
         stage.start("place_recorder", "-r", f"pose:={name}/pose", environment=home)
     stage.until(lambda: all("recording" in each.log for each in stage.processes[1:]))
-    stage.until(lambda: all(robot.poses.get_subscription_count() for robot in robots))
+    for count, (robot, way) in enumerate(zip(robots, ways, strict=True), 1):
+        while len(robot.places()) < count:  # It stands until its recorder is known to listen.
+            robot.send(poses_along(way, 0.3)[0], None, "map")
     for poses in zip(*(poses_along(way, 0.3) for way in ways), strict=True):
         for robot, pose in zip(robots, poses, strict=True):
             robot.send(pose, None, "map")
