@@ -29,9 +29,10 @@ def _hidden(module: str) -> Iterator[None]:
 with explained_imports(), _hidden("coverage"):
     import llvmlite
     import numba
-    from llvmlite.binding import add_symbol, parse_bitcode
+    from llvmlite.binding import Linkage, add_symbol, parse_assembly, parse_bitcode
     from numba.core.caching import NullCache
-    from numba.core.compiler import CompileResult
+    from numba.core.codegen import JITCodeLibrary
+    from numba.core.compiler import Compiler, CompileResult
     from numba.core.registry import cpu_target
     from numba.core.runtime import _nrt_python
     from numba.core.serialize import dumps
@@ -64,7 +65,34 @@ def target() -> str:
 def inner_kernel(function: Callable[..., Any], *, allocates: bool, inline: bool = False) -> Any:
     """Leaving out the wrapper for Python halves compilation, and `_nrt` is reference counting."""
     options = {"no_cpython_wrapper": True, "_nrt": allocates, "forceinline": inline}
-    return numba.njit(function, **options, **_COMMON)
+    kernel = numba.njit(function, pipeline_class=_InnerCompiler, **options, **_COMMON)
+    # numba would compile it again for each constant that a caller passes.
+    template = kernel.get_call_template
+    kernel.get_call_template = lambda types, named: template(
+        tuple(map(numba.types.unliteral, types)), named
+    )
+    return kernel
+
+
+class _InnerCompiler(Compiler):
+    def __init__(self, typing: Any, context: Any, _: None, *rest: Any) -> None:
+        super().__init__(typing, context, _InnerLibrary(context.codegen(), "inner"), *rest)
+
+
+class _InnerLibrary(JITCodeLibrary):
+    """Code that is only ever linked into entries, which optimize all of theirs once more.
+
+    numba would optimize it and make machine code of it at every level of calls.
+    """
+
+    def _optimize_final_module(self) -> None:
+        self._shared_module: Any = self._final_module
+        for function in self._shared_module.functions:
+            if not function.is_declaration and function.linkage == Linkage.external:
+                function.linkage = Linkage.linkonce_odr
+        # Only the variables that numba stores its environments in have to exist.
+        stored = (str(each) for each in self._final_module.global_variables if "Env" in each.name)
+        self._final_module: Any = parse_assembly("\n".join(stored))
 
 
 def entry_kernel(function: Callable[..., Any], store: Store) -> Any:
