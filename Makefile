@@ -39,7 +39,7 @@ compatibility:
 	.ci/compatibility
 
 bench: $(VENV)/.installed-bench
-	for name in online whole_map places snapshots planning; do \
+	for name in online population whole_map places snapshots planning; do \
 		$(BIN)/python benchmarks/$$name.py $(if $(MAPS),--maps "$(MAPS)") || exit; done
 	for name in node commands files shapes; do $(BIN)/python benchmarks/$$name.py || exit; done
 

@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>map_clustering_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>On-line clustering of robot maps into connected, compact clusters of even size and density.</description>
   <maintainer email="maintainers@users.noreply.mapclusteringros.example">map_clustering_ros maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -18,7 +18,8 @@ from map_clustering_ros.core.clusterer import warm_up
 from map_clustering_ros.simulation.discovery import Replay, arrivals
 from map_clustering_ros.simulation.maps import town
 
-SPEED_UPS = {"intel": 20, "city10000": 200, "osm_andorra": 1000}
+# By how much the median step and its 99th percentile are to beat METIS.
+SPEED_UPS = {"intel": (54, 19), "city10000": (522, 170), "osm_andorra": (4260, 1496)}
 
 
 def replayed(graph: MapGraph, **settings: object) -> Replay:
@@ -44,7 +45,7 @@ def warm_start_gain(seeds: int) -> float:
     return float(np.mean(gains))
 
 
-def measure(case: Case, seeds: int, targets: list[Target]) -> tuple[float, float]:
+def measure(case: Case, seeds: int, targets: list[Target]) -> tuple[float, float, float]:
     seeds = seeds if len(case.graph) < 50_000 else 1
     runs = [
         replayed(case.graph, cluster_size=case.cluster_size, seed=seed) for seed in range(seeds)
@@ -53,6 +54,7 @@ def measure(case: Case, seeds: int, targets: list[Target]) -> tuple[float, float
     median, high = np.percentile([run.seconds for run in runs], (50, 99))
     fitness = np.mean([run.live.fitness().total for run in runs])
     reassigned = np.mean([run.reassigned_per_arrival for run in runs])
+    older = np.mean([run.older_reassigned for run in runs]) / len(case.graph)
     print_row(
         case.name,
         f"{len(case.graph):,}",
@@ -61,25 +63,27 @@ def measure(case: Case, seeds: int, targets: list[Target]) -> tuple[float, float
         f"{case.fitness(mended(case, labels)):.4f}",
         f"{case.lead(fitness):.2f}" if case.is_public else "",
         f"{reassigned:.2f}",
+        f"{older:.2f}",
     )
     if case.is_public and (wanted := SPEED_UPS.get(case.name)):
-        targets.append((f"{case.name}: METIS over median", peer_seconds / median, wanted, True))
-        targets.append((f"{case.name}: METIS over 99th", peer_seconds / high, wanted / 10, True))
-    return case.lead(fitness), reassigned
+        targets.append((f"{case.name}: METIS over median", peer_seconds / median, wanted[0], True))
+        targets.append((f"{case.name}: METIS over 99th", peer_seconds / high, wanted[1], True))
+    return case.lead(fitness), reassigned, older
 
 
 def main() -> None:
     options = parser_of(__doc__).parse_args()
     warm_up()
     columns = "Map", "Landmarks", "Median ms", "99th ms", "METIS ms", "Fitness", "METIS's", "Lead"
-    print_header("On-line", *columns, "Reassigned")
+    print_header("On-line", *columns, "Reassigned", "older")
     targets: list[Target] = []
-    leads, reassigned = np.array(
+    leads, reassigned, older = np.array(
         [measure(case, options.seeds, targets) for case in cases(options)]
     ).T
     if len(leads := leads[~np.isnan(leads)]):
         targets += [("least lead", leads.min(), 0, True), ("mean lead", leads.mean(), 0.5, True)]
-    targets.append(("reassigned per arrival, mean", reassigned.mean(), 1.5, False))
+    targets.append(("reassigned per arrival, mean", reassigned.mean(), 1.3, False))
+    targets.append(("of those, older than cluster_size arrivals", older.mean(), 0.4, False))
     if not options.only:
         targets.append(("median step at 100,000 over 2,000", growth(), 1.5, False))
         targets.append(

@@ -20,7 +20,6 @@ from map_clustering_ros import MapGraph, Settings, read_map, score
 from map_clustering_ros.core.base.arrays import Array
 from map_clustering_ros.core.graph.layout import Layout
 from map_clustering_ros.core.metrics import pieces_of
-from map_clustering_ros.core.search.id_matching import id_matching_of
 from map_clustering_ros.core.search.local_search import new_workspace, polish
 from map_clustering_ros.core.search.solution import commit, new_solution, read_solution
 from map_clustering_ros.core.search.state import State
@@ -167,14 +166,7 @@ def ward(case: Case) -> Array:
 def _anneal(graph, partition, objective, slots, rng):
     window, solution = open_window(graph, partition, objective, slots), new_solution(len(slots))
     read_solution(partition, window, solution)
-    polish(
-        window,
-        solution,
-        new_workspace(len(slots), id_matching_of(partition, slots), 0.0),
-        0.1,
-        300,
-        rng,
-    )
+    polish(window, solution, new_workspace(len(slots)), 0.1, 300, rng)
     commit(graph, partition, window, solution)
 
 

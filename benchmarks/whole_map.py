@@ -24,6 +24,7 @@ from peers import (
     timed,
     ward,
 )
+from shapes import dense
 
 from map_clustering_ros import PLANNING_WEIGHTS, cluster
 from map_clustering_ros.core.base.arrays import Array
@@ -76,9 +77,8 @@ def measure(case: Case, seeds: int) -> dict[str, Outcome]:
 
 def effort_targets(results: list[tuple[Case, dict[str, Outcome]]]) -> list[Target]:
     leads = {each: [case.lead(by[each].fitness) for case, by in results] for each in EFFORTS}
-    quick = [
-        by["quick"].seconds / by["METIS"].seconds for case, by in results if len(case.graph) >= 1000
-    ]
+    large = [by for case, by in results if len(case.graph) >= 1000]
+    quick, thorough = ([by[e].seconds / by["METIS"].seconds for by in large] for e in EFFORTS[::2])
     normal = [by["normal"].seconds / max(5 * by["METIS"].seconds, 0.05) for _, by in results]
     preset = [(by["planning preset"].figures, by["METIS"].figures) for _, by in results]
     return [
@@ -88,7 +88,7 @@ def effort_targets(results: list[tuple[Case, dict[str, Outcome]]]) -> list[Targe
         ("normal: mean lead", np.mean(leads["normal"]), 0.8, True),
         ("normal: worst time over its allowance", max(normal), 1, False),
         ("thorough: least lead", np.min(leads["thorough"]), 1, True),
-        ("thorough: most seconds", max(by["thorough"].seconds for _, by in results), 30, False),
+        ("thorough: worst time over METIS's", max(thorough, default=np.nan), 200, False),
         (
             "planning preset: cut routes over METIS's",
             np.mean([a.cut_routes / b.cut_routes for a, b in preset]),
@@ -142,13 +142,19 @@ def scale_targets() -> list[Target]:
         (small, _), (large, gigabytes) = fresh.map(quick_run, (316, 1000))
     return [
         ("quick: time at 1,000,000 over 100,000", large / small, 13, False),
-        ("quick: gigabytes at 1,000,000", gigabytes, 1.5, False),
+        ("quick: gigabytes at 1,000,000", gigabytes, 1.1, False),
     ]
+
+
+def dense_target() -> Target:
+    case = Case("dense 3D", dense(10_000))
+    seconds = timed(partial(ours, case, 0, effort="quick"))
+    return "quick: time over METIS's on a dense 3D graph", seconds / metis(case)[1], 0.5, False
 
 
 def main() -> None:
     options = parser_of(__doc__).parse_args()
-    scale = [] if options.only else scale_targets()
+    scale = [] if options.only else [*scale_targets(), dense_target()]
     measure(Case("warm-up", town(60)), 1)
     print_header("Whole map: fitness, and for each effort its milliseconds", "Map", *METHODS[:-1])
     results = []

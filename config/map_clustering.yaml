@@ -13,6 +13,7 @@
     stability: 0.05
     niching: none
     seed: 0
+    warm_start: true
     map_file: ""
     export_file: ""
     map_frame: ""

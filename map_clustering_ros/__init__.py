@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from map_clustering_ros.formats import read_map as read_map
     from map_clustering_ros.formats import write_map as write_map
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name loads on first use, so that `--help` and the ROS helpers do not wait for numba.
 _MODULES = {

@@ -22,6 +22,8 @@ def add_settings(parser: argparse.ArgumentParser, names: Collection[str]) -> Non
         if name == "weights":
             form = {"nargs": "+", "metavar": "WEIGHT"}
             text += " Give it after MAP."
+        elif isinstance(rule.default, bool):
+            form = {"action": argparse.BooleanOptionalAction}
         elif not rule.choices:
             form["metavar"] = "N"
         group.add_argument(f"--{name.replace('_', '-')}", help=text, **form)

@@ -8,8 +8,7 @@ import numpy as np
 
 from map_clustering_ros.core.base.arrays import Array
 from map_clustering_ros.core.genetic.agreement import adjusted_rand_index
-from map_clustering_ros.core.genetic.diversity import sample_population
-from map_clustering_ros.core.genetic.engines import niching_of
+from map_clustering_ros.core.genetic.engines import ENGINES
 from map_clustering_ros.core.results import Clustering
 from map_clustering_ros.core.search.state import State
 
@@ -30,9 +29,7 @@ def distinct_optima(fitness: Iterable[float], agreement: Callable[[int, int], fl
 
 def optima_kept(state: State, slots: Array) -> list[Array]:
     """The labels of each distinct good optimum that local search reaches from the population."""
-    labels, values, _ = sample_population(
-        *state.arrays, state.genes, niching_of("none"), slots, _SWEEPS, state.rng
-    )
+    labels, values = ENGINES[state.settings.engine](state).sample(slots, _SWEEPS)
     chosen = distinct_optima(
         values / len(slots), lambda one, other: adjusted_rand_index(labels[one], labels[other])
     )

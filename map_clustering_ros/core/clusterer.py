@@ -238,11 +238,26 @@ class MapClusterer:
 def warm_up() -> None:
     """Load or compile all that a live clusterer uses, so that no later call waits for it."""
     for engine in ENGINES:
-        live = MapClusterer(engine=engine)
-        live.add_landmark(0, (0.0, 0.0))
-        live.update()
-        live.configure(place_radius=0.5)
-        live.add_landmark(1, (1.0, 0.0))
-        live.plan(0, 0)
-        live.remove_landmark(0)
-        live.fitness()
+        warm_up_search(Settings(engine=engine, niching="kmeans"))
+    warm_up_planner()
+
+
+def warm_up_search(settings: Settings) -> None:
+    """The part of `warm_up` that edits and updates need under these settings."""
+    live = MapClusterer(engine=settings.engine, niching=settings.niching)
+    live.add_landmark(0, (0.0, 0.0))
+    live.update()
+    live.configure(place_radius=0.5)
+    live.add_landmark(1, (1.0, 0.0))
+    live.remove_landmark(0)
+    live.fitness()
+    if settings.engine != "memetic":  # A node falls back on that one.
+        warm_up_search(settings.changed(engine="memetic"))
+
+
+def warm_up_planner() -> None:
+    graph, slots = MapGraph(), np.zeros(1, np.int64)
+    graph.add_landmark(0, (0.0, 0.0))
+    planner = Planner(graph)
+    planner.follow(slots, slots)
+    planner.plan(0, 0)

@@ -41,6 +41,7 @@ class OnlineSearch:
         self.state.resume(places, cluster_ids[founders])
         if genes is not None and genes.shape[1:] == self.state.genes.shape[1:]:
             self.state.genes[places] = genes[founders]
+            self._engine = ENGINES[self.state.settings.engine](self.state)
 
     def follow(self, edits: Edits) -> None:
         """Restore the guarantees where the map changed, and search again around there."""
@@ -61,9 +62,9 @@ class OnlineSearch:
 
     def _loses_many_founders(self, edits: Edits) -> bool:
         """Their heirs would stand unevenly, which no clustering makes up for."""
-        if self.places.graph is self.graph or not len(gone := _removed(self.graph, edits)):
+        if self.places.graph is self.graph or not (gone := _removed(self.graph, edits)):
             return False
-        lost = count_true(self.places.founders_of(gone) == gone)
+        lost = count_true(self.places.founders_of(np.array(gone)) == gone)
         return lost > max(_MOST_LOST_FOUNDERS * len(self.places.graph), 2)
 
     def _even_out(self, unsettled: Array, surplus: float) -> Array:
@@ -135,7 +136,7 @@ class OnlineSearch:
         return Layout.of(self.graph, self.cluster_ids(), self.founders())
 
 
-def _removed(graph: MapGraph, edits: Edits) -> Array:
+def _removed(graph: MapGraph, edits: Edits) -> list[int]:
     """The slots that a batch of edits took off the map."""
-    slots = np.array([*edits.reshaped] if len(edits.reshaped) > _LEAST_BATCH else [], np.int64)
-    return slots[~graph.arrays.present[slots]]
+    is_batch, present = len(edits.reshaped) > _LEAST_BATCH, graph.arrays.present
+    return [slot for slot in edits.reshaped if not present[slot]] if is_batch else []

@@ -131,6 +131,9 @@ class Settings(Declared):
     place_radius: float = setting(
         0.0, "Metres within which landmarks are one place, and count as one; 0 is off.", high=1e6
     )
+    warm_start: bool = setting(
+        True, "Go on from the last population; false starts each search afresh, for comparison."
+    )
 
     def __post_init__(self) -> None:
         if isinstance(self.weights, str) and self.weights == "planning":

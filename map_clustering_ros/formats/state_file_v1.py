@@ -7,7 +7,8 @@ from itertools import count
 
 import numpy as np
 
-from map_clustering_ros.core.base.arrays import NONE
+from map_clustering_ros.core.base.arrays import NONE, Array
+from map_clustering_ros.core.graph.map_graph import MapGraph
 from map_clustering_ros.formats.state_tables import (
     FIRST_SOURCE,
     LANDMARK,
@@ -43,6 +44,7 @@ def migrated_rows(database: sqlite3.Connection) -> Rows:
     rows, facts = no_rows(), dict(database.execute("SELECT * FROM facts"))
     if "settings" in facts:
         facts["clustered_with"] = facts["settings"]
+    facts["has_sort_keys"] = 1
     facts["next_id"], *next_ids = json.loads(facts.pop("next_ids", "[0]"))
     parents = defaultdict(list)
     for level, *pair in database.execute("SELECT * FROM parents ORDER BY level"):
@@ -59,6 +61,22 @@ def migrated_rows(database: sqlite3.Connection) -> Rows:
 
     _add_map(database, rows, json.loads(facts.get("settings", "{}")).get("population_size", 1))
     return rows
+
+
+def labels_of_sort_keys(graph: MapGraph, keys: Array) -> Array:
+    """The memetic population in today's form. It had the classic one's, negative for a seed.
+
+    Each landmark gets the label of the individual's seed that is the fewest routes away.
+    """
+    from scipy.sparse import coo_matrix, csgraph  # Large, and needed once.
+
+    routes, labels = graph.route_slots(), np.zeros_like(keys)
+    matrix = coo_matrix((np.ones(len(routes)), routes.T), shape=(len(keys),) * 2).tocsr()
+    for individual in np.flatnonzero((keys < 0).any(axis=0)):
+        seeds = np.flatnonzero(keys[:, individual] < 0)
+        nearest = csgraph.dijkstra(matrix, False, seeds, return_predecessors=True, min_only=True)[2]
+        labels[:, individual] = np.maximum(nearest + 1, 0)
+    return labels
 
 
 def _add_map(database: sqlite3.Connection, rows: Rows, population_size: int) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from map_clustering_ros.core.base.arrays import NONE, Array
 from map_clustering_ros.core.base.errors import MapError
-from map_clustering_ros.core.clusterer import MapClusterer
+from map_clustering_ros.core.clusterer import MapClusterer, warm_up_search
 from map_clustering_ros.core.graph.map_graph import MapGraph
 from map_clustering_ros.core.hierarchy import HierarchyState
 from map_clustering_ros.core.settings import Settings
@@ -35,7 +35,7 @@ from map_clustering_ros.live_map.state_writer import StateWriter
 # A power cut can lose a second that was published. Numbers skip ahead so as not to repeat those.
 _SKIP_AFTER_CRASH = 10_000
 _MOST_TO_RECONFIGURE_AT_ONCE = 500  # Landmarks. A larger map is searched anew on another thread.
-_NO_SEARCH = ("engine", "population_size", "effort", "stability", "niching", "seed")
+_NO_SEARCH = ("engine", "population_size", "effort", "stability", "niching", "seed", "warm_start")
 
 
 class LiveMap:
@@ -70,6 +70,7 @@ class LiveMap:
         self.revision: int = self.writer.fact("revision", 0) + self._skip
         self._updates: list[Update] = []
         self._is_reconfiguring = False
+        self._warm = {(self.settings.engine, self.settings.niching)}  # Their kernels are loaded.
 
     def _resume_frame(self) -> None:
         given, is_empty = self.settings.map_frame, self._saved.is_empty()
@@ -90,7 +91,8 @@ class LiveMap:
         if self._first_map is None:
             settings = resuming.settings_from(fact("clustered_with", self._given_settings))
             next_id = fact("next_id", 0) + self._skip
-            self.live = resuming.restored(saved, settings, next_id, self._levels)
+            has_keys = fact("has_sort_keys", False) and settings["engine"] == "memetic"
+            self.live = resuming.restored(saved, settings, next_id, self._levels, has_keys)
             self._published = saved.landmarks[saved.slots()]
             self.live.configure(**asdict(self._search_settings()))
         else:
@@ -111,6 +113,7 @@ class LiveMap:
                 self.writer.put("map_file", path.name, (path.read_bytes(),))
         self.writer.note(
             running=1,
+            has_sort_keys=0,
             given_settings=self._given_settings,
             settings=json.dumps(self.settings.for_clusterer()),
             map_frame=self.settings.map_frame,
@@ -159,6 +162,12 @@ class LiveMap:
         self.writer.note(settings=json.dumps(settings.for_clusterer()))
         while not self._is_reconfiguring and self._search_settings() != self.live.settings:
             live, wanted = self.live, self._search_settings()
+            if (wanted.engine, wanted.niching) not in self._warm:
+                self._warm.add((wanted.engine, wanted.niching))
+                self._is_reconfiguring = True
+                yield helper.submit(warm_up_search, wanted)
+                self._is_reconfiguring = False
+                continue
             at_once = replace(live.settings, **{name: getattr(wanted, name) for name in _NO_SEARCH})
             if wanted == at_once or len(live.graph) <= _MOST_TO_RECONFIGURE_AT_ONCE:
                 live.configure(**asdict(wanted))

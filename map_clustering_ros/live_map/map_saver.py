@@ -59,7 +59,7 @@ class MapSaver:
         if self._settings is not self._live.settings:
             former, self._settings = self._settings, self._live.settings
             writer.note(clustered_with=json.dumps(asdict(self._settings)))
-            if former is None or former.population_size != self._settings.population_size:
+            if former is None or _population_of(former) != _population_of(self._settings):
                 writer.empty("population")
                 self._note_evolved(self._live.graph.present_slots())
                 self.put_population(len(self._unsaved_genes) if former is None else 0)
@@ -84,3 +84,7 @@ class MapSaver:
             np.unique(slots // rows_per_page(self._live.state.genes)).tolist()
         )
         self._searches = self._live.state.windows
+
+
+def _population_of(settings: Settings) -> tuple[str, int]:
+    return settings.engine, settings.population_size

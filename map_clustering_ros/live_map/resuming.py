@@ -11,6 +11,7 @@ from map_clustering_ros.core.clusterer import ClustererState, MapClusterer
 from map_clustering_ros.core.graph.map_graph import MapGraph
 from map_clustering_ros.core.hierarchy import HierarchyState
 from map_clustering_ros.core.settings import Settings
+from map_clustering_ros.formats.state_file_v1 import labels_of_sort_keys
 from map_clustering_ros.formats.state_tables import (
     LANDMARK,
     MAP_FILE,
@@ -44,7 +45,11 @@ def levels_from(text: str, skip: int) -> HierarchyState:
 
 
 def restored(
-    saved: SavedMap, settings: dict[str, Any], next_id: int, levels: HierarchyState
+    saved: SavedMap,
+    settings: dict[str, Any],
+    next_id: int,
+    levels: HierarchyState,
+    has_sort_keys: bool,
 ) -> MapClusterer:
     """The clusterer that was saved. The claims of `saved` are given its slots."""
     live, rows = MapClusterer(**settings), saved.slots()
@@ -60,6 +65,8 @@ def restored(
     is_saved = rows < len(saved.population)
     if is_saved.any():
         genes[: np.count_nonzero(is_saved)] = saved.population[rows[is_saved]]
+    if has_sort_keys:
+        genes = labels_of_sort_keys(graph, genes)
     founders = by_slot(slots[landmarks["founder"]], NONE)
     live.restore(
         graph, ClustererState(by_slot(landmarks["cluster"], NONE), founders, genes, next_id, levels)

@@ -53,12 +53,15 @@ def _answer_help(executable: str, job: str, settings: type[Declared] = Declared)
     """If help is asked for, print it and exit. All other arguments are ROS's."""
     if {"-h", "--help"}.isdisjoint(sys.argv[1:]):
         return
-    print(f"usage: {executable} [-h] [--ros-args [-p NAME:=VALUE ...] [--params-file FILE] ...]")
-    print(f"\n{job}\n")
-    print("parameters, with their defaults:" if settings.rules() else "It has no parameters.")
+    usage = "[-h] [--ros-args [-p NAME:=VALUE ...] [--params-file FILE] ...]"
+    lines = [f"usage: {executable} {usage}", f"\n{job}\n"]
+    lines.append(
+        "parameters, with their defaults:" if settings.rules() else "It has no parameters."
+    )
     for name, rule in settings.rules().items():
-        print(f"  {name}:={json.dumps(rule.default)}")
-        print(textwrap.indent(textwrap.fill(_description(rule), 74), " " * 6))
+        lines.append(f"  {name}:={json.dumps(rule.default)}")
+        lines.append(textwrap.indent(textwrap.fill(_description(rule), 74), " " * 6))
+    sys.stdout.write("\n".join(lines) + "\n")
     sys.exit(0)
 
 

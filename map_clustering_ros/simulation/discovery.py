@@ -35,6 +35,8 @@ class Replay:
     live: "MapClusterer"
     seconds: list[float] = field(default_factory=list)
     reassigned: int = 0
+    older_reassigned: int = 0  # Of those, landmarks from before the last `cluster_size` arrivals.
+    _numbers: dict[LandmarkId, int] = field(default_factory=dict)
 
     def run(self, steps: list[Arrival]) -> Iterator[float]:
         """Yields the share that is done, after each step."""
@@ -46,6 +48,9 @@ class Replay:
             change = self.live.update()
             self.seconds.append(time.perf_counter() - start)
             self.reassigned += len(change.assignment) - 1
+            self._numbers[landmark] = number = len(self.seconds)
+            older = number - self.live.settings.cluster_size
+            self.older_reassigned += sum(self._numbers.get(e, 0) < older for e in change.assignment)
             yield done / len(steps)
 
     @property

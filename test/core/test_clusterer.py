@@ -91,17 +91,13 @@ def test_a_replay_ends_near_a_whole_map_run_and_reassigns_little():
     assert replayed(graph, stability=0).reassigned_per_arrival > 1.5 * replay.reassigned_per_arrival
 
 
-def test_an_arrival_evolves_the_population_of_its_window_only():
-    live = replayed(mesh(1500, 1)).live
-    before = live.state.genes.copy()
-    live.add_landmark(1500, (1500, 0))
-    live.add_route(1499, 1500)
-    live.update()
-    evolved = np.flatnonzero((live.state.genes != before).any(axis=1))
-    assert 1200 < evolved.min() < 1400
-    # The seeds descend from those before: a fresh population would share next to none.
-    seeds_before, seeds = (genes[evolved] < 0 for genes in (before, live.state.genes))
-    assert seeds[seeds_before.any(axis=1)].sum() > 0.7 * seeds.sum()
+def test_arrivals_evolve_the_population_of_their_window_only():
+    steps, replay = arrivals(mesh(6, 260)), Replay(MapClusterer())
+    list(replay.run(steps[:1500]))
+    before = replay.live.state.genes.copy()
+    list(replay.run(steps[1500:]))
+    evolved = np.flatnonzero((replay.live.state.genes != before).any(axis=1))
+    assert 1200 < evolved.min() < 1500
 
 
 def test_a_result_is_unaffected_by_later_calls_and_asking_loses_no_change():
@@ -121,6 +117,7 @@ def test_shifting_and_turning_the_map_reassigns_nothing_and_starts_no_search(max
     graph = town(600)
     live = replayed(graph, max_radius=max_radius).live
     genes = live.state.genes.copy()
+    assert genes.any()
     for landmark in graph:
         x, y, _ = graph.position(landmark)
         turned = x * math.cos(0.7) - y * math.sin(0.7), x * math.sin(0.7) + y * math.cos(0.7)

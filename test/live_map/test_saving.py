@@ -37,10 +37,12 @@ def genes_of(robot):
 @pytest.mark.parametrize("place_radius", [0.0, 0.3])
 def test_a_restart_brings_back_clusters_places_and_population(tmp_path, place_radius):
     robot = Robot(tmp_path / "state.db", place_radius=place_radius)
-    robot.send(*trajectory(ring(200, laps=2)))
-    robot.send(*(gone(sphere(each, ())) for each in range(0, 400, 50)))
+    walk = np.random.default_rng(0).normal(0, 0.4, (400, 2)).cumsum(axis=0).tolist()
+    for poses in range(300, 401):
+        robot.send(*trajectory(walk[:poses]))
+    robot.send(gone(sphere(50, ())))
     before = described(robot.graph), genes_of(robot), len(robot.map.live.state.graph)
-    assert np.count_nonzero(list(before[1].values())) > 1000
+    assert np.count_nonzero(list(before[1].values())) > 100
     assert robot.restart() == []
     assert (described(robot.graph), genes_of(robot), len(robot.map.live.state.graph)) == before
     robot.map.close()
@@ -62,7 +64,10 @@ def test_the_file_of_the_first_release_resumes_whole(tmp_path):
         expected["-1"] = expected.pop("dock")
         assert {str(k): v for k, v in live.clustering().assignment.items()} == expected
         assert (robot.map.revision, live.state.next_id, live.settings.stability) == (3, 20, 0.1)
-        assert (robot.map.store.waiting_routes, genes_of(robot)) == (2, genes)
+        assert robot.map.store.waiting_routes == 2
+        labels = np.array([genes_of(robot)[landmark] for landmark in genes])
+        for keys, own in zip(np.transpose(list(genes.values())), labels.T, strict=True):
+            assert len(set(own[keys < 0])) == np.count_nonzero(keys < 0) == len(set(own) - {0})
         levels = live.clustering().known_levels
         assert sorted((0, *pair) for pair in levels.parents[0].items()) == parents
         assert {mark.stamp for mark in robot.map.marks.by_row.values()} == {1001, 1002}

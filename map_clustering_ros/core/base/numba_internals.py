@@ -85,6 +85,9 @@ class _InnerLibrary(JITCodeLibrary):
     numba would optimize it and make machine code of it at every level of calls.
     """
 
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
     def _optimize_final_module(self) -> None:
         self._shared_module: Any = self._final_module
         for function in self._shared_module.functions:

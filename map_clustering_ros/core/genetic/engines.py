@@ -6,12 +6,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from map_clustering_ros.core.base.arrays import Array
+from map_clustering_ros.core.base.arrays import NONE, Array
 from map_clustering_ros.core.genetic.classic import evolve
-from map_clustering_ros.core.genetic.memetic import Budget, search_next
-from map_clustering_ros.core.genetic.niches import METHODS, Niching
+from map_clustering_ros.core.genetic.diversity import (
+    sample_chromosomes,
+    sample_individuals,
+    sort_into_niches,
+)
+from map_clustering_ros.core.genetic.individuals import VACANT, Individuals
+from map_clustering_ros.core.genetic.memetic import search_next
+from map_clustering_ros.core.genetic.niches import METHODS, OFF, Niching
 from map_clustering_ros.core.genetic.supervised_clusterer import SupervisedClusterer
 from map_clustering_ros.core.genetic.trail import Trail
+from map_clustering_ros.core.genetic.tuning import (
+    ARRIVAL,
+    DIVERSIFYING,
+    EFFORTS,
+    MANY_ARRIVALS,
+    WRONG_COUNT,
+    Effort,
+    Tuning,
+)
 from map_clustering_ros.core.search.state import State
 from map_clustering_ros.core.search.window import NO_TIP, Tip
 
@@ -43,100 +58,112 @@ class Engine(ABC):
         With `afresh` the present clustering is only a placeholder that nobody has seen.
         """
 
-
-class _Plan(NamedTuple):
-    window_clusters: int
-    regroups: int
-    regroup_temperature: float
-    sweeps: int
-    sweep_temperature: float
-    generations: int
-    least_passes: int = 1
-    most_passes: int = 1
-    landmark_visits: int = 0  # Between those limits, a small map gets more passes than a large one.
-
-
-_ARRIVAL = _Plan(8, 4, 0.3, 14, 0.04, 1)
-_BATCH = _Plan(16, 16, 0.3, 24, 0.06, 1)
-_EFFORTS = {
-    "quick": _Plan(16, 0, 0.0, 20, 0.06, 0),
-    "normal": _Plan(16, 12, 0.5, 24, 0.06, 1, 3, 80, 6500),
-    "thorough": _Plan(14, 24, 1.0, 70, 0.09, 1, 10, 600, 1_200_000),
-}
+    @abstractmethod
+    def sample(self, slots: Array, sweeps: int) -> tuple[Array, Array]:
+        """The (individuals, slots) labels and the values of unlike individuals, each annealed."""
 
 
 _WORK_PER_ARRIVAL = 320  # In landmarks of an ordinary window.
+_EDITS_PER_ARRIVAL = 32  # So many other edited landmarks call for as much work.
 _ORDINARY_DEGREE = 6
+_UNRATED = 1e-3  # The lead of a stored individual, until it is selected.
+_GOLDEN_SECTION = 0.618  # Steps of this share of the map never come back to where they were.
 
 
 class Memetic(Engine):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._trail = Trail(state)
+        self._leads = np.where(state.genes.any(axis=0), _UNRATED, VACANT)
+        self._rated_at = np.full(len(self._leads), -ARRIVAL.probation)
+        self._niches = np.full(len(self._leads), NONE)
         self._unspent_work = self._clusters = 0.0
+        self._arrival_window = self._window_size(ARRIVAL)
 
     def search_around(self, unsettled: Array, arrivals: int) -> None:
         if not len(unsettled):
             return
+        state, trail = self._state, self._trail
+        overdue = state.overdue
         if arrivals > 0:
-            self._trail.extend(int(unsettled[0]))
-            unsettled = self._trail.where_to_search(unsettled)
+            trail.extend(int(unsettled[0]))
+            unsettled = trail.where_to_search(unsettled, overdue)
+        graph = state.graph
+        density = max(1.0, 2 * graph.route_count / len(graph) / _ORDINARY_DEGREE)
+        if not self._is_due(unsettled, arrivals, density):
+            return
+        tuning, tip = WRONG_COUNT if overdue else ARRIVAL, trail.tip()
+        if len(unsettled) > self._arrival_window // 2:
+            tuning, tip = self._for_radius(MANY_ARRIVALS), NO_TIP
         # Each route is worth less on a dense map, and so is each move.
-        stability = self._state.settings.stability / self._density
-        budget = self._budget(_ARRIVAL, stability, self._trail.tip())
-        if self._is_due(unsettled, arrivals, budget.window_size):
-            if len(unsettled) > budget.window_size // 2:
-                budget = self._budget(_BATCH, stability)
-            for _ in self._windows(unsettled, budget):
-                pass
-            self._unspent_work, self._clusters = 0.0, self._state.counted_clusters
+        for _ in self._windows(unsettled, tuning, state.settings.stability / density, tip):
+            pass
+        self._unspent_work, self._clusters = 0.0, state.counted_clusters
 
-    @property
-    def _density(self) -> float:
-        graph = self._state.graph
-        return max(1.0, 2 * graph.route_count / len(graph) / _ORDINARY_DEGREE)
-
-    def _is_due(self, unsettled: Array, arrivals: int, window_size: int) -> bool:
+    def _is_due(self, unsettled: Array, arrivals: int, density: float) -> bool:
         """Large clusters and dense maps make windows dear, and one landmark matters little to them.
 
         There several arrivals share a search, unless a cluster has come or gone.
         """
-        state, size = self._state, len(self._state.graph)
-        window = min(max(window_size, state.cluster_size_at(unsettled[0])), size)
-        work = window * self._density
-        self._unspent_work += _WORK_PER_ARRIVAL * max(abs(arrivals), len(unsettled) // 32, 1)
-        return self._unspent_work >= work or state.counted_clusters != self._clusters
+        state, edits = self._state, len(unsettled) // _EDITS_PER_ARRIVAL
+        window = max(self._arrival_window, state.cluster_size_at(unsettled[0]))
+        self._unspent_work += _WORK_PER_ARRIVAL * max(abs(arrivals), edits, 1)
+        is_paid = self._unspent_work >= min(window, len(state.graph)) * density
+        return is_paid or state.counted_clusters != self._clusters
 
     def search_whole_map(self, effort: str, afresh: bool) -> Iterator[Slice]:
-        plan, graph = _EFFORTS[effort], self._state.graph
+        return self._passes(EFFORTS[effort])
+
+    def _passes(self, plan: Effort) -> Iterator[Slice]:
+        graph = self._state.graph
         passes = plan.landmark_visits // max(len(graph), 1)
         passes = min(max(passes, plan.least_passes), plan.most_passes)
         for number in range(passes):
             # Each pass starts elsewhere and runs the other way, so that windows overlap anew.
-            slots = np.roll(graph.present_slots(), int(number * 0.618 * len(graph)))
+            slots = np.roll(graph.present_slots(), int(number * _GOLDEN_SECTION * len(graph)))
             foci = slots if number % 2 else slots[::-1].copy()
-            for done, gain in self._windows(foci, self._budget(plan, 0.0)):
+            for done, gain in self._windows(foci, self._for_radius(plan.tuning), 0.0, NO_TIP):
                 yield Slice((number + done / len(foci)) / passes, [gain])
 
-    def _windows(self, foci: Array, budget: Budget) -> Iterator[tuple[int, float]]:
+    def sample(self, slots: Array, sweeps: int) -> tuple[Array, Array]:
+        state = self._state
+        self._niching = niching_of("kmeans") if self._niching.method == OFF else self._niching
+        for _ in self._passes(DIVERSIFYING):
+            pass
+        return sample_individuals(*state.arrays, state.genes, slots, sweeps, state.rng)
+
+    def _windows(
+        self, foci: Array, tuning: Tuning, stability: float, tip: Tip
+    ) -> Iterator[tuple[int, float]]:
         """Search windows until each of `foci` was in one."""
-        state, done = self._state, 0
-        since = int(state.partition.totals["windows"][0])
+        state, done, size = self._state, 0, self._window_size(tuning)
+        since = state.windows
         while done < len(foci):
+            arrays, rng = state.arrays, state.rng
+            individuals = Individuals(state.genes, self._leads, self._rated_at, self._niches)
+            if not state.settings.warm_start:
+                self._leads.fill(VACANT)
+            elif self._niching.method != OFF and state.cluster_size_at(foci[done]):
+                sort_into_niches(*arrays, individuals, self._niching, int(foci[done]), size, rng)
             count, gain = search_next(
-                *state.arrays, state.genes, self._niching, budget, foci[done:], since, state.rng
+                *arrays, individuals, tuning, size, stability, tip, foci[done:], since, rng
             )
             done += count
             yield done, gain
 
-    def _budget(self, plan: _Plan, stability: float, tip: Tip = NO_TIP) -> Budget:
-        # Tiny clusters come more to a window, and huge ones fewer.
-        size, clusters = self._state.settings.cluster_size, plan.window_clusters
-        window_size = min(max(size, 12) * clusters, max(40 * clusters, size * clusters * 2 // 5))
-        if self._state.settings.max_radius and plan is not _ARRIVAL:
-            # Cutting to fit the radius leaves too many clusters, and most merges do not fit.
-            plan = plan._replace(regroups=2 * plan.regroups + 24)
-        return Budget(window_size, *plan[1:6], stability, tip)
+    def _window_size(self, tuning: Tuning) -> int:
+        """In landmarks. Tiny clusters come more to a window, and huge ones fewer."""
+        size = self._state.settings.cluster_size
+        return tuning.window_clusters * min(max(size, 12), max(40, size * 2 // 5))
+
+    def _for_radius(self, tuning: Tuning) -> Tuning:
+        """Cutting to fit `max_radius` leaves too many clusters, and most merges do not fit."""
+        has_radius = self._state.settings.max_radius
+        return (
+            tuning._replace(elite_mutations=2 * tuning.elite_mutations + 24)
+            if has_radius
+            else tuning
+        )
 
 
 class Classic(Engine):
@@ -145,6 +172,8 @@ class Classic(Engine):
 
     def search_around(self, unsettled: Array, arrivals: int) -> None:
         if len(unsettled):
+            if not self._state.settings.warm_start:
+                self._state.genes[:] = 0
             generations = self.GENERATIONS_PER_ARRIVAL * max(arrivals, 1)
             self._evolve(min(generations, self.GENERATIONS["normal"]), only_if_better=False)
 
@@ -157,6 +186,10 @@ class Classic(Engine):
             yield Slice(
                 done / total, np.diff(leads if afresh else leads.clip(0), prepend=0).tolist()
             )
+
+    def sample(self, slots: Array, sweeps: int) -> tuple[Array, Array]:
+        state = self._state
+        return sample_chromosomes(*state.arrays, state.genes, slots, sweeps, state.rng)
 
     def _evolve(self, generations: int, only_if_better: bool) -> Array:
         state, leads = self._state, np.empty(generations)

@@ -1,56 +1,39 @@
-"""The memetic engine's kernel: the genetic algorithm with local search, one window at a time."""
+"""The memetic engine's kernel: the genetic algorithm with local search, one window at a time.
 
-from typing import NamedTuple
+The *elite* is the published clustering. Reassigning a landmark is dear for a change that has just
+been found, and cheap for one that the population has held for a while: most changes that look good
+for a moment are undone by the next few arrivals.
+"""
 
 from map_clustering_ros.core.base.arrays import NONE, Array
 from map_clustering_ros.core.base.compiled import allocating, entry, inner
-from map_clustering_ros.core.genetic.chromosome import encode
-from map_clustering_ros.core.genetic.niches import Niching, champions_of, find_niches, note_cuts
-from map_clustering_ros.core.genetic.population import (
-    Population,
-    evaluate,
-    express,
-    mark_changed,
-    next_generation,
-    population_of,
-    store,
-)
+from map_clustering_ros.core.genetic.crossover import combine
+from map_clustering_ros.core.genetic.individuals import Individuals, express, insert, rate, select
+from map_clustering_ros.core.genetic.tuning import Tuning
 from map_clustering_ros.core.graph.map_arrays import MapArrays
 from map_clustering_ros.core.search.fitness import Objective
-from map_clustering_ros.core.search.id_matching import id_matching_of
+from map_clustering_ros.core.search.id_matching import read_published
 from map_clustering_ros.core.search.local_search import (
+    LEAST_GAIN,
     Workspace,
-    keep_better,
+    merit_of,
     new_workspace,
     polish,
-    rearrange,
-    worth_of,
+    with_charge,
 )
+from map_clustering_ros.core.search.mutation import mutate
 from map_clustering_ros.core.search.partition import Partition, mark_searched
-from map_clustering_ros.core.search.rng import below
 from map_clustering_ros.core.search.solution import (
     Solution,
     commit,
+    copy_solution,
     new_solution,
     read_solution,
+    set_settled,
     value_of,
 )
+from map_clustering_ros.core.search.stability import CHARGES, set_prices
 from map_clustering_ros.core.search.window import Tip, Window, open_window, slots_around, with_tip
-
-_LEAST_GAIN = 1e-7  # Anything less is rounding, and no reason to reassign a landmark.
-
-
-class Budget(NamedTuple):
-    """The work spent on one window. Temperatures are in fitness times landmarks."""
-
-    window_size: int
-    regroups: int
-    regroup_temperature: float
-    sweeps: int
-    sweep_temperature: float
-    generations: int
-    stability: float
-    tip: Tip
 
 
 @entry
@@ -58,9 +41,11 @@ def search_next(
     graph: MapArrays,
     partition: Partition,
     objective: Objective,
-    genes: Array,
-    niching: Niching,
-    budget: Budget,
+    individuals: Individuals,
+    tuning: Tuning,
+    window_size: int,
+    stability: float,
+    tip: Tip,
     foci: Array,
     since: int,
     rng: Array,
@@ -72,12 +57,21 @@ def search_next(
     landmarks, totals = partition.landmarks, partition.totals[0]
     done, gain = _skip(landmarks, foci, since), 0.0
     if done < len(foci):
-        slots = slots_around(graph, partition, foci[done], budget.window_size, rng)
-        clusters = totals.counted_clusters
-        gain = _search(graph, partition, objective, genes, niching, budget, slots, rng)
-        gain /= totals.landmarks
+        slots = slots_around(graph, partition, foci[done], window_size, rng)
+        window = with_tip(open_window(graph, partition, objective, slots), tip)
+        elite, workspace = new_solution(len(slots)), new_workspace(len(slots))
+        read_solution(partition, window, elite)
+        if stability > 0:
+            read_published(partition, slots, workspace.published)
+            set_prices(partition, window, elite, stability, workspace.published)
+            workspace = with_charge(workspace, CHARGES.untried)
+        first_value, first_count = value_of(window, elite), totals.counted_clusters
+        is_hub = len(slots) > window_size  # Only its cluster outgrows a window, and little helps.
+        if _evolve(window, elite, individuals, workspace, tuning, is_hub, totals.windows, rng):
+            commit(graph, partition, window, elite)
+            gain = (value_of(window, elite) - first_value) / totals.landmarks
         # Where the number of clusters was far off, it may be so still.
-        if abs(totals.counted_clusters - clusters) < 2:
+        if abs(totals.counted_clusters - first_count) < 2:
             mark_searched(partition, slots)
     return _skip(landmarks, foci, since), gain
 
@@ -91,71 +85,68 @@ def _skip(landmarks: Array, foci: Array, since: int) -> int:
 
 
 @allocating
-def _search(
-    graph: MapArrays,
-    partition: Partition,
-    objective: Objective,
-    genes: Array,
-    niching: Niching,
-    budget: Budget,
-    slots: Array,
+def _evolve(
+    window: Window,
+    elite: Solution,
+    individuals: Individuals,
+    untried: Workspace,
+    tuning: Tuning,
+    is_hub: bool,
+    now: int,
     rng: Array,
-) -> float:
-    """Improve the present clustering, the elite, and let the population try to beat it."""
-    window = with_tip(open_window(graph, partition, objective, slots), budget.tip)
-    elite = new_solution(len(slots))
-    read_solution(partition, window, elite)
-    workspace = new_workspace(len(slots), id_matching_of(partition, slots), budget.stability)
-    before, start = value_of(window, elite), worth_of(window, elite, workspace)
+) -> bool:
+    """The elite's own generation, then the population's. Returns whether the elite has improved."""
+    child, is_priced = new_solution(len(window.sites)), untried.charge > 0
+    proven = with_charge(untried, CHARGES.proven * is_priced)
+    breeding = with_charge(untried, CHARGES.breeding * is_priced)
 
-    # Only a hub's cluster outgrows a window, and little can be done for that one.
-    ordinary = len(slots) <= budget.window_size
-    steps = budget.regroups if ordinary else 1
-    best = rearrange(window, elite, start, workspace, steps, budget.regroup_temperature, rng)
-    worth = polish(
-        window, workspace.current, workspace, budget.sweep_temperature, budget.sweeps, rng
-    )
-    best = keep_better(workspace.current, worth, elite, best)
+    copy_solution(elite, child)
+    mutations = min(tuning.elite_mutations, 1) if is_hub else tuning.elite_mutations
+    _breed(window, child, untried, tuning, mutations, tuning.elite_sweeps, rng)
+    has_improved = _lead(window, child, elite, untried) > LEAST_GAIN
+    if has_improved:
+        copy_solution(child, elite)
 
-    if ordinary and budget.generations > 0:
-        population = population_of(genes, window, niching, rng)
-        for _ in range(budget.generations):
-            evaluate(window, population, workspace.current)
-            find_niches(niching, population.cuts, population.values, population.niches, rng)
-            best = _challenge(window, population, elite, best, workspace, budget, rng)
-            population = next_generation(population, rng)
-            _enter(window, elite, population, 1)  # In place of the second copy of the fittest.
-            mark_changed(population, 1)
-        store(genes, window, population)
-
-    if best <= start + _LEAST_GAIN:
-        return 0.0
-    commit(graph, partition, window, elite)
-    return value_of(window, elite) - before
+    allowance = tuning.tolerance * len(window.sites)
+    for _ in range(0 if is_hub else tuning.generations):
+        # Select, and combine with the elite, which takes what has lasted and pays.
+        parent = select(individuals, now - tuning.probation, tuning.contestants, rng)
+        if parent == NONE:
+            copy_solution(elite, child)
+        else:
+            express(window, individuals.genes, parent, elite, child, untried.border.queue)
+            has_improved |= combine(window, elite, child, proven)
+            rate(individuals, parent, _lead(window, child, elite, breeding) + allowance, now)
+        # Mutate and improve.
+        _breed(window, child, breeding, tuning, tuning.mutations, tuning.sweeps, rng)
+        has_improved |= combine(window, elite, child, untried)
+        # Insert.
+        lead = _lead(window, child, elite, breeding) + allowance
+        if lead > LEAST_GAIN:
+            insert(window, individuals, lead, now, elite, child, rng)
+    return has_improved
 
 
 @allocating
-def _challenge(
+def _breed(
     window: Window,
-    population: Population,
-    elite: Solution,
-    best: float,
+    child: Solution,
     workspace: Workspace,
-    budget: Budget,
+    tuning: Tuning,
+    mutations: int,
+    sweeps: int,
     rng: Array,
-) -> float:
-    """Give the best of one niche, or of all if there are none, local search against the elite."""
-    child, champions = workspace.current, champions_of(population.values, population.niches)
-    promising = champions[below(rng, len(champions)) if len(champions) > 1 else 0]
-    express(window, population, promising, child)
-    worth = polish(window, child, workspace, budget.sweep_temperature, budget.sweeps * 2 // 3, rng)
-    _enter(window, child, population, promising)
-    population.values[promising] = value_of(window, child)
-    note_cuts(population.routes, child, population.cuts[promising])
-    return keep_better(child, worth, elite, best)
+) -> None:
+    """Mutate the child and improve it. Without a tolerance it ends as the best on that way."""
+    best_merit = mutate(window, child, workspace, mutations, tuning.mutation_temperature, rng)
+    set_settled(child, False)
+    merit = polish(window, child, workspace, tuning.sweep_temperature, sweeps, rng)
+    if tuning.recombines and combine(window, child, workspace.best, workspace):
+        merit = merit_of(window, child, workspace)
+    if merit < best_merit and tuning.tolerance == 0:
+        copy_solution(workspace.best, child)
 
 
 @inner
-def _enter(window: Window, solution: Solution, population: Population, individual: int) -> None:
-    order = population.orders[individual]
-    population.separators[individual] = encode(window, solution, order, population.scratch[0])
+def _lead(window: Window, child: Solution, elite: Solution, workspace: Workspace) -> float:
+    return merit_of(window, child, workspace) - merit_of(window, elite, workspace)

@@ -9,9 +9,9 @@ from map_clustering_ros.core.base.arrays import Array
 from map_clustering_ros.core.search.state import State
 from map_clustering_ros.core.search.window import Tip
 
-_LENGTH = 60
+_LENGTH = 60  # Arrivals. A longer trail evens out more, and splits older clusters.
 _MOST_UNEVENNESS = 0.0006  # What the tip's leeway may cost `parallel_efficiency`.
-_CLEARLY_FULLER = 1.1
+_CLEARLY_FULLER = 1.1  # Otherwise the robot's own cluster is split, which moves younger landmarks.
 
 
 class Trail:
@@ -31,11 +31,9 @@ class Trail:
         affordable = math.sqrt(_MOST_UNEVENNESS * landmarks * wanted)
         return Tip(self._slots[-1], float(min(self._stay, wanted / 2, affordable)))
 
-    def where_to_search(self, foci: Array) -> Array:
+    def where_to_search(self, foci: Array, overdue: float) -> Array:
         """At `foci`, unless a plain arrival calls for a split that is better made on the trail."""
-        state, clusters = self._state, self._state.counted_clusters
-        wanted = state.settings.cluster_size
-        overdue = state.counted_landmarks - wanted * math.sqrt(clusters * (clusters + 1))
+        state, wanted = self._state, self._state.settings.cluster_size
         if 0 < overdue < wanted / 2 and len(foci) == 1 + state.degree_at(foci[0]):
             fullest = max(self._slots, key=state.cluster_size_at)
             if state.cluster_size_at(fullest) > _CLEARLY_FULLER * state.cluster_size_at(foci[0]):

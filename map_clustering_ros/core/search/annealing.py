@@ -26,6 +26,8 @@ from map_clustering_ros.core.search.window import (
     sums_of_site,
 )
 
+_HOPELESS = 8.0  # A loss of so many temperatures is taken once in 3,000 tries, and not worth one.
+
 
 class Border(NamedTuple):
     landmarks: Array  # (size,) those with a route to another cluster of the window
@@ -48,7 +50,7 @@ def anneal(
     solution: Solution,
     border: Border,
     matching: IdMatching,
-    stability: float,
+    charge: float,
     hot: float,
     cold: float,
     sweeps: int,
@@ -75,7 +77,7 @@ def anneal(
             source, home = solution.members[landmark].label, matching.match[matching.old[landmark]]
             growth = _growth_of_squares(window, solution, sizes, landmark, target)
             gain = -balance * growth / (size_square * (size_square + growth))
-            gain += stability * ((target == home) - (source == home))
+            gain += charge * matching.prices[landmark] * ((target == home) - (source == home))
             if _try_move(window, solution, border, landmark, target, gain, temperature, rng):
                 size_square += growth
                 length = _list_neighbours(window, border, landmark, length)
@@ -100,13 +102,28 @@ def _growth_of_squares(
 
 @inlined
 def _list_border(window: Window, solution: Solution, border: Border) -> int:
-    length = 0
+    """List both ends of each route that leaves a cluster which is not settled."""
     for landmark in range(len(window.sites)):
-        site, label, foreign = window.sites[landmark], solution.members[landmark].label, 0
-        for arc in range(site.start, site.stop):
-            foreign |= solution.members[window.neighbours[arc]].label != label
-        border.listed[landmark], border.landmarks[length] = foreign, landmark
-        length += foreign
+        border.listed[landmark] = 0
+    length = 0
+    for label in range(solution.labels_used[0]):
+        cluster = solution.clusters[label]
+        landmark, cluster.is_settled = NONE if cluster.is_settled else cluster.first, True
+        while landmark != NONE:
+            site = window.sites[landmark]
+            for arc in range(site.start, site.stop):
+                if solution.members[window.neighbours[arc]].label != label:
+                    length = _list(border, landmark, length)
+                    length = _list(border, window.neighbours[arc], length)
+            landmark = solution.members[landmark].next
+    return length
+
+
+@inlined
+def _list(border: Border, landmark: int, length: int) -> int:
+    border.landmarks[length] = landmark  # It counts only if it is new, which spares a branch.
+    length += 1 - border.listed[landmark]
+    border.listed[landmark] = 1
     return length
 
 
@@ -114,10 +131,7 @@ def _list_border(window: Window, solution: Solution, border: Border) -> int:
 def _list_neighbours(window: Window, border: Border, landmark: int, length: int) -> int:
     site = window.sites[landmark]
     for arc in range(site.start, site.stop):
-        neighbour = window.neighbours[arc]
-        border.landmarks[length] = neighbour
-        length += 1 - border.listed[neighbour]
-        border.listed[neighbour] = 1
+        length = _list(border, window.neighbours[arc], length)
     return length
 
 
@@ -160,7 +174,7 @@ def _try_move(
         shape_value(window.prices, grown),
     )
     gain += source_shape + target_shape - source.shape - target.shape + source.loss + target.loss
-    if gain < -8.0 * temperature:
+    if gain < -_HOPELESS * temperature:
         return False
     gain += tolerated_loss(rng, temperature)
     if gain <= 0 or (

@@ -11,73 +11,92 @@ from map_clustering_ros.core.search.solution import MEMBER
 
 
 class IdMatching(NamedTuple):
-    """The published clusters of some landmarks. Old and new clusters are numbered below `size`."""
+    """The former clusters of some landmarks. Old and new clusters are numbered below `size`."""
 
-    old: Array  # (size,) each landmark's published cluster, or NONE
+    old: Array  # (size,) each landmark's former cluster, or NONE
     match: Array  # (size + 1,) by old cluster, or NONE; the last entry answers for NONE
-    first: Array  # (size,) the members of each old cluster, as lists
-    next: Array  # (size,)
-    scratch: Array  # (5, size + 1)
+    prices: Array  # (size,) of reassigning each landmark
+    scratch: Array  # (7, size + 1)
+
+
+_FIRST, _NEXT, _TALLY, _BY_OVERLAP, _PAIR_OLD, _PAIR_NEW, _NEXT_PAIR = range(7)  # Rows of scratch.
 
 
 @allocating
-def id_matching_of(partition: Partition, slots: Array) -> IdMatching:
-    size, landmarks = len(slots), partition.landmarks
-    rows = np.empty((9, size + 1), np.int64)
-    matching = IdMatching(rows[0, :size], rows[1], rows[2], rows[3], rows[4:])
-    clusters = 0
-    for index in range(size + 1):
-        matching.match[index] = matching.first[index] = NONE
+def new_id_matching(size: int) -> IdMatching:
+    rows, prices = np.empty((9, size + 1), np.int64), np.empty(size)
     for index in range(size):
-        old, leader = NONE, landmarks[slots[index]].published_leader
-        if leader != NONE:
-            if landmarks[leader].home == NONE:
-                landmarks[leader].home = clusters
-                clusters += 1
-            old = landmarks[leader].home
-            matching.next[index], matching.first[old] = matching.first[old], index
-        matching.old[index] = old
-    for slot in slots:
-        if landmarks[slot].published_leader != NONE:
-            landmarks[landmarks[slot].published_leader].home = NONE
+        prices[index], rows[0, index] = 0.0, NONE
+    matching = IdMatching(rows[0, :size], rows[1], prices, rows[2:])
+    list_old_clusters(matching)
     return matching
 
 
 @inner
-def match_ids(matching: IdMatching, members: Array) -> int:
-    """Pair old and new clusters, largest overlap first, and count the reassigned landmarks.
+def list_old_clusters(matching: IdMatching) -> None:
+    """Call this once `old` is filled."""
+    first, following = matching.scratch[_FIRST], matching.scratch[_NEXT]
+    for index in range(len(first)):
+        matching.match[index] = first[index] = NONE
+    for index in range(len(matching.old)):
+        if matching.old[index] != NONE:
+            following[index], first[matching.old[index]] = first[matching.old[index]], index
+
+
+@inner
+def read_published(partition: Partition, slots: Array, matching: IdMatching) -> None:
+    """Take what callers know of these landmarks for the old clusters."""
+    landmarks, clusters = partition.landmarks, 0
+    for index in range(len(slots)):
+        leader = landmarks[slots[index]].published_leader
+        if leader != NONE:
+            if landmarks[leader].home == NONE:
+                landmarks[leader].home = clusters
+                clusters += 1
+            matching.old[index] = landmarks[leader].home
+    for slot in slots:
+        if landmarks[slot].published_leader != NONE:
+            landmarks[landmarks[slot].published_leader].home = NONE
+    list_old_clusters(matching)
+
+
+@inner
+def match_ids(matching: IdMatching, members: Array) -> float:
+    """Pair old and new clusters, largest overlap first, and price the reassigned landmarks.
 
     `members` has the field `label`: each landmark's new cluster.
     """
-    tally, by_overlap = matching.scratch[0], matching.scratch[1]
-    pair_old, pair_new, next_pair = matching.scratch[2], matching.scratch[3], matching.scratch[4]
+    rows, pairs, largest = matching.scratch, 0, 0
+    tally, by_overlap = rows[_TALLY], rows[_BY_OVERLAP]
     for index in range(len(tally)):
         tally[index], by_overlap[index] = 0, NONE
-    old = pairs = reassigned = largest = 0
-    while matching.first[old] != NONE:
-        matching.match[old], start, landmark = NONE, pairs, matching.first[old]
+    for old in range(len(matching.old)):
+        matching.match[old], start, landmark = NONE, pairs, rows[_FIRST, old]
         while landmark != NONE:
             new = members[landmark].label
             if tally[new] == 0:
-                pair_old[pairs], pair_new[pairs] = old, new
+                rows[_PAIR_OLD, pairs], rows[_PAIR_NEW, pairs] = old, new
                 pairs += 1
             tally[new] += 1
-            reassigned += 1
-            landmark = matching.next[landmark]
+            landmark = rows[_NEXT, landmark]
         for pair in range(start, pairs):
-            overlap, tally[pair_new[pair]] = tally[pair_new[pair]], 0
-            next_pair[pair], by_overlap[overlap] = by_overlap[overlap], pair
+            overlap, tally[rows[_PAIR_NEW, pair]] = tally[rows[_PAIR_NEW, pair]], 0
+            rows[_NEXT_PAIR, pair], by_overlap[overlap] = by_overlap[overlap], pair
             largest = max(largest, overlap)
-        old += 1
     has_inherited = tally
     for overlap in range(largest, 0, -1):
         pair = by_overlap[overlap]
         while pair != NONE:
-            if matching.match[pair_old[pair]] == NONE and not has_inherited[pair_new[pair]]:
-                matching.match[pair_old[pair]], has_inherited[pair_new[pair]] = pair_new[pair], 1
-                reassigned -= overlap
-            pair = next_pair[pair]
-    return reassigned
+            old, new = rows[_PAIR_OLD, pair], rows[_PAIR_NEW, pair]
+            if matching.match[old] == NONE and not has_inherited[new]:
+                matching.match[old], has_inherited[new] = new, 1
+            pair = rows[_NEXT_PAIR, pair]
+    price = 0.0
+    for index in range(len(matching.old)):
+        price += matching.prices[index] * (
+            matching.match[matching.old[index]] != members[index].label
+        )
+    return price
 
 
 @entry
@@ -99,11 +118,13 @@ def publish(partition: Partition) -> Array:
         if landmarks[slots[index]].leader == slots[index]:
             label = index
         members[index].label, ids[index] = label, NONE
-    matching = id_matching_of(partition, slots[:size])
+    matching = new_id_matching(size)
+    read_published(partition, slots[:size], matching)
     match_ids(matching, members)
     for old in range(size):
         if matching.match[old] != NONE:
-            ids[matching.match[old]] = landmarks[slots[matching.first[old]]].published_id
+            member = slots[matching.scratch[_FIRST, old]]
+            ids[matching.match[old]] = landmarks[member].published_id
 
     changed = 0
     for index in range(size):

@@ -1,53 +1,51 @@
-"""Local search on one solution, by the paper's hill-climbing steps: move, merge and split."""
+"""Local search on one solution, and how solutions are compared.
 
-import math
+A solution's *value* is its fitness times the map's landmarks. Its *merit* is that less the price of
+the published landmarks that it reassigns.
+"""
+
 from typing import NamedTuple
 
 from map_clustering_ros.core.base.arrays import Array
 from map_clustering_ros.core.base.compiled import allocating, inner
 from map_clustering_ros.core.search.annealing import Border, anneal, new_border
 from map_clustering_ros.core.search.bisection import Bisection, new_bisection
-from map_clustering_ros.core.search.fitness import SizeTotals
-from map_clustering_ros.core.search.id_matching import IdMatching, match_ids
-from map_clustering_ros.core.search.regroup import regroup
-from map_clustering_ros.core.search.rng import below, tolerated_loss, uniform
-from map_clustering_ros.core.search.solution import (
-    Solution,
-    copy_solution,
-    new_solution,
-    sizes_with,
-    value_of,
-)
-from map_clustering_ros.core.search.window import Window, size_value
+from map_clustering_ros.core.search.id_matching import IdMatching, match_ids, new_id_matching
+from map_clustering_ros.core.search.solution import Solution, new_solution, value_of
+from map_clustering_ros.core.search.window import Window
 
-COLD = 0.006  # The temperature at which annealing ends.
+COLD = 0.006  # The temperature at which annealing ends. Lower only wastes the last sweeps.
+LEAST_GAIN = 1e-7  # Anything less is rounding, and no reason to reassign a landmark.
 
 
 class Workspace(NamedTuple):
     """What local search on one window works with."""
 
-    current: Solution
     trial: Solution
+    best: Solution
     bisection: Bisection
     border: Border
-    matching: IdMatching
-    stability: float
+    published: IdMatching
+    charge: float  # The factor on the prices of `published`.
 
 
 @allocating
-def new_workspace(size: int, matching: IdMatching, stability: float) -> Workspace:
-    solutions = new_solution(size), new_solution(size)
-    return Workspace(
-        solutions[0], solutions[1], new_bisection(size), new_border(size), matching, stability
-    )
+def new_workspace(size: int) -> Workspace:
+    """One in which reassignments are free."""
+    trial, best = new_solution(size), new_solution(size)
+    return Workspace(trial, best, new_bisection(size), new_border(size), new_id_matching(size), 0.0)
+
+
+@allocating
+def with_charge(own: Workspace, charge: float) -> Workspace:
+    return Workspace(own.trial, own.best, own.bisection, own.border, own.published, charge)
 
 
 @inner
-def worth_of(window: Window, solution: Solution, workspace: Workspace) -> float:
-    """A solution's value, less the charge for each published landmark that it reassigns."""
+def merit_of(window: Window, solution: Solution, workspace: Workspace) -> float:
     value = value_of(window, solution)
-    if workspace.stability > 0:
-        value -= workspace.stability * match_ids(workspace.matching, solution.members)
+    if workspace.charge > 0:
+        value -= workspace.charge * match_ids(workspace.published, solution.members)
     return value
 
 
@@ -55,76 +53,9 @@ def worth_of(window: Window, solution: Solution, workspace: Workspace) -> float:
 def polish(
     window: Window, solution: Solution, workspace: Workspace, hot: float, sweeps: int, rng: Array
 ) -> float:
-    """Anneal the solution's borders, and return its worth."""
-    if workspace.stability > 0:
-        match_ids(workspace.matching, solution.members)
-    anneal(
-        window,
-        solution,
-        workspace.border,
-        workspace.matching,
-        workspace.stability,
-        hot,
-        COLD,
-        sweeps,
-        rng,
-    )
-    return worth_of(window, solution, workspace)
-
-
-@inner
-def keep_better(solution: Solution, worth: float, elite: Solution, best: float) -> float:
-    """Make the solution the elite if it is worth more, and return the elite's worth."""
-    if worth <= best:
-        return best
-    copy_solution(solution, elite)
-    return worth
-
-
-@inner
-def rearrange(
-    window: Window,
-    elite: Solution,
-    best: float,
-    workspace: Workspace,
-    steps: int,
-    temperature: float,
-    rng: Array,
-) -> float:
-    """Walk from the elite by merging and splitting, and end in `workspace.current`.
-
-    The elite takes any better solution on the way. Returns its worth.
-    """
-    current, trial, worth = workspace.current, workspace.trial, best
-    copy_solution(elite, current)
-    for step in range(steps):
-        copy_solution(current, trial)
-        more = _change_of_count(window, current, rng)
-        merged = 2 + below(rng, 3) - (more > 0)
-        regroup(
-            window, trial, workspace.bisection, below(rng, len(window.sites)), merged, more, rng
-        )
-        if value_of(window, trial) == -math.inf:
-            continue
-        tried = polish(window, trial, workspace, COLD, 2, rng)
-        if tried + tolerated_loss(rng, temperature * (1.0 - step / steps)) > worth:
-            worth = tried
-            copy_solution(trial, current)
-            best = keep_better(trial, tried, elite, best)
-    return best
-
-
-@inner
-def _change_of_count(window: Window, solution: Solution, rng: Array) -> int:
-    """Mostly a step towards the best number of clusters, as nothing matters more than that."""
-    if uniform(rng) < 0.1:
-        return 2 * below(rng, 2) - 1
-    sizes = sizes_with(window, solution)
-    for more in (-1, 1):
-        clusters = sizes.clusters + more
-        if clusters >= 1:
-            size_square = sizes.size_square * sizes.clusters / clusters
-            gain = size_value(window.prices, SizeTotals(sizes.landmarks, clusters, size_square))
-            if gain > size_value(window.prices, sizes) and uniform(rng) < 0.7:
-                return more
-    return 0
+    """Anneal the borders of the clusters that are not settled, and return the merit."""
+    published, charge = workspace.published, workspace.charge
+    if charge > 0:
+        match_ids(published, solution.members)
+    anneal(window, solution, workspace.border, published, charge, hot, COLD, sweeps, rng)
+    return merit_of(window, solution, workspace)

@@ -26,6 +26,7 @@ LANDMARK = record(
     published_id=np.int64,  # The cluster id that callers know it by.
     published_leader=np.int32,
     home=np.int32,  # Scratch: a short number for the published cluster that this slot led.
+    arrival=np.int64,  # The value of `arrivals` when it came.
     unreported=np.bool_,
 )
 CLUSTER = record(
@@ -45,6 +46,7 @@ TOTALS = record(
     counted_clusters=np.float64,
     counted_size_square=np.float64,
     box_edits=np.int64,  # Moves and removals since the bounding box was last exact.
+    arrivals=np.int64,
     windows=np.int64,
     unreported=np.int64,
     next_id=np.int64,

@@ -2,12 +2,30 @@
 
 import math
 
-from map_clustering_ros.core.base.arrays import NONE, Record
-from map_clustering_ros.core.base.compiled import inlined
+from map_clustering_ros.core.base.arrays import NONE, Array, Record
+from map_clustering_ros.core.base.compiled import inlined, inner
 from map_clustering_ros.core.search import fitness
 from map_clustering_ros.core.search.partition import square_length
-from map_clustering_ros.core.search.solution import Solution, loss_of, sums_of
+from map_clustering_ros.core.search.solution import Solution, join, loss_of, open_cluster, sums_of
 from map_clustering_ros.core.search.window import Window, sums_of_site
+
+
+@inner
+def attach(window: Window, solution: Solution, landmarks: Array) -> None:
+    """Place these, and open a cluster whenever none of those that are left can join one."""
+    waiting = len(landmarks)
+    while waiting > 0:
+        had_waited = waiting
+        for landmark in landmarks:
+            if solution.members[landmark].label == NONE:
+                label = nearest_cluster(window, solution, landmark)
+                if label != NONE:
+                    join(window, solution, landmark, label)
+                    waiting -= 1
+        for landmark in landmarks:
+            if waiting == had_waited and solution.members[landmark].label == NONE:
+                join(window, solution, landmark, open_cluster(solution))
+                waiting -= 1
 
 
 @inlined

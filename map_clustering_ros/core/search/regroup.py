@@ -1,4 +1,4 @@
-"""The other two hill-climbing steps: merge adjacent clusters, and split what that gives."""
+"""Merging adjacent clusters, and splitting what that gives."""
 
 from map_clustering_ros.core.base.arrays import NONE, Array
 from map_clustering_ros.core.base.compiled import inner
@@ -48,6 +48,7 @@ def regroup(
             label += 1
         if label == solution.labels_used[0]:
             open_cluster(solution)
+        solution.clusters[label].is_settled = False
         adopt(window, solution, bisection, piece, label)
     appraise(window, solution)
 

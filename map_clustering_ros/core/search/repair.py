@@ -8,12 +8,11 @@ from map_clustering_ros.core.graph.map_arrays import MapArrays
 from map_clustering_ros.core.search.bisection import Bisection, divide, enlist, new_bisection
 from map_clustering_ros.core.search.fitness import TINY, Objective
 from map_clustering_ros.core.search.partition import Partition, dissolve, fit_box, measure_landmark
-from map_clustering_ros.core.search.placement import nearest_cluster
+from map_clustering_ros.core.search.placement import attach
 from map_clustering_ros.core.search.regroup import adopt
 from map_clustering_ros.core.search.solution import (
     Solution,
     commit,
-    join,
     new_solution,
     open_cluster,
 )
@@ -29,11 +28,15 @@ def repair(
     graph: MapArrays,
     partition: Partition,
     objective: Objective,
+    genes: Array,
     reshaped: Array,
     moved: Array,
     rng: Array,
 ) -> Array:
     """Place new landmarks and mend the touched clusters. Returns the slots to search around."""
+    for slot in reshaped:
+        for individual in range(0 if graph.present[slot] else genes.shape[1]):
+            genes[slot, individual] = 0  # Or the next landmark in this slot would inherit them.
     slots = _touched_clusters(graph, partition, objective, reshaped, moved)
     totals = partition.totals[0]
     if totals.box_edits * _BOX_PATIENCE > totals.landmarks:
@@ -114,6 +117,8 @@ def _release(
             slots[size] = slot
             size += 1
             totals.landmarks += 1
+            totals.arrivals += 1
+            landmarks[slot].arrival = totals.arrivals
         elif _joins_island(graph, partition, objective, slot):
             landmarks[landmarks[slot].leader].home = _LISTED
     for edited in touched:
@@ -172,7 +177,9 @@ def _mend(
             size = _enlist_connected(partition, window, bisection, first)
             parts = int(size / window.prices.objective.cluster_size + 0.5) if is_new else 1
             if parts == 0:
-                _attach(window, solution, bisection, size)
+                for landmark in bisection.order[:size]:
+                    bisection.links[landmark].piece = NONE
+                attach(window, solution, bisection.order[:size])
                 continue
             for piece in bisection.finished[: divide(window, bisection, first, parts, True, rng)]:
                 adopt(window, solution, bisection, piece, open_cluster(solution))
@@ -200,22 +207,3 @@ def _enlist_connected(
                 bisection.order[size] = other
                 size += 1
     return size
-
-
-@inner
-def _attach(window: Window, solution: Solution, bisection: Bisection, size: int) -> None:
-    """Place the few new landmarks of `bisection.order` as the decoder would."""
-    waiting = size
-    while waiting > 0:
-        before = waiting
-        for landmark in bisection.order[:size]:
-            bisection.links[landmark].piece = NONE
-            if solution.members[landmark].label == NONE:
-                label = nearest_cluster(window, solution, landmark)
-                if label != NONE:
-                    join(window, solution, landmark, label)
-                    waiting -= 1
-        for landmark in bisection.order[:size]:
-            if waiting == before and solution.members[landmark].label == NONE:
-                join(window, solution, landmark, open_cluster(solution))
-                waiting -= 1

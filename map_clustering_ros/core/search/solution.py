@@ -26,6 +26,7 @@ GROUP = record(
     shape=np.float64,  # Its `shape_value` and `width_loss`, once appraised.
     loss=np.float64,
     first=np.int64,
+    is_settled=np.bool_,  # Annealing does not start at its border.
 )
 
 
@@ -82,7 +83,7 @@ def set_sums(group: Record, sums: Sums) -> None:
 @inlined
 def empty_out(cluster: Record) -> None:
     set_sums(cluster, fitness.no_sums())
-    cluster.shape, cluster.loss, cluster.first = 0.0, 0.0, NONE
+    cluster.shape, cluster.loss, cluster.first, cluster.is_settled = 0.0, 0.0, NONE, False
 
 
 @inlined
@@ -191,12 +192,26 @@ def loss_of(window: Window, links: Array, first: int, sums: Sums, toggled: int) 
 
 @inner
 def appraise(window: Window, solution: Solution) -> None:
-    """Price every cluster, after they were built with `join`."""
+    """Price the clusters that are not settled, after they were built with `join`."""
     for label in range(solution.labels_used[0]):
-        cluster = solution.clusters[label]
-        if cluster.size > 0:
-            cluster.shape = shape_value(window.prices, sums_of(cluster))
-            cluster.loss = loss_of(window, solution.members, cluster.first, sums_of(cluster), NONE)
+        if not solution.clusters[label].is_settled:
+            appraise_cluster(window, solution, label)
+
+
+@inner
+def appraise_cluster(window: Window, solution: Solution, label: int) -> None:
+    cluster = solution.clusters[label]
+    if cluster.first == NONE:
+        empty_out(cluster)
+    else:
+        cluster.shape = shape_value(window.prices, sums_of(cluster))
+        cluster.loss = loss_of(window, solution.members, cluster.first, sums_of(cluster), NONE)
+
+
+@inner
+def set_settled(solution: Solution, is_settled: bool) -> None:
+    for label in range(solution.labels_used[0]):
+        solution.clusters[label].is_settled = is_settled
 
 
 @inner

@@ -1,5 +1,6 @@
 """All that a clusterer remembers, and the steps on it that both engines share."""
 
+import math
 from collections.abc import Collection
 
 import numpy as np
@@ -86,7 +87,7 @@ class State:
         self.settings, self.objective = settings, Objective.of(settings)
         if settings.seed != former.seed:
             self.rng = seeded(settings.seed)
-        if settings.population_size != former.population_size:
+        if (settings.population_size, settings.engine) != (former.population_size, former.engine):
             self.genes = np.zeros((len(self.genes), settings.population_size), np.float32)
         slots = self.graph.present_slots()
         if (settings.cluster_size, settings.max_radius) != (former.cluster_size, former.max_radius):
@@ -97,6 +98,17 @@ class State:
     def surplus(self) -> float:
         """How many more clusters there are than `cluster_size` calls for."""
         return self.counted_clusters - self.counted_landmarks / self.settings.cluster_size
+
+    @property
+    def overdue(self) -> float:
+        """The landmarks beyond those at which one more cluster fits better, or 0.
+
+        It is negative where one cluster fewer does.
+        """
+        landmarks, clusters = self.counted_landmarks, self.counted_clusters
+        size = self.settings.cluster_size
+        fewest, most = (size * math.sqrt(clusters * (clusters + step)) for step in (-1, 1))
+        return landmarks - min(max(landmarks, fewest), most)
 
     def leaders_of(self, slots: Array) -> Array:
         return np.unique(self.partition.landmarks["leader"][slots])
@@ -109,7 +121,8 @@ class State:
         self, reshaped: Collection[int] | Array, moved: Collection[int] | Array = ()
     ) -> Array:
         """Restore the guarantees after edits at these slots, and return where to search."""
-        return repair(*self.arrays, _newest_first(reshaped), _newest_first(moved), self.rng)
+        edited = _newest_first(reshaped), _newest_first(moved)
+        return repair(*self.arrays, self.genes, *edited, self.rng)
 
     def impose(self, slots: Array, labels: Array) -> None:
         """Start from a given clustering: `labels` numbers the cluster of each slot, from 0 up."""

@@ -32,7 +32,7 @@ class Diagnostics:
         self._awaited: set[str] = set()
         self._overdue: list[str] = []
         self._save_error: str | None = None
-        self._is_not_classic = False
+        self._is_not_classic, self._activity = False, "loading the search"
         self._figures: dict[str, object] = {}
         self._figures_of: object = None
 
@@ -81,6 +81,7 @@ class Diagnostics:
             self._logger.error(f"Cannot save to {writer.file.path}: {writer.error}")
         self._save_error, self.landmarks = writer.error, len(live.graph)
         self._is_not_classic = live_map.settings.engine == "classic" != live.settings.engine
+        self._activity = "applying new settings" if live_map.is_reconfiguring else "clustering"
         self._figures = figures | {
             "landmarks": len(live.graph),
             "places": len(live.state.graph),
@@ -123,7 +124,6 @@ class Diagnostics:
             level=DiagnosticStatus.ERROR if errors else level,
             name=name,
             hardware_id="none",
-            message="; ".join(errors + warnings)
-            or ("clustering" if self._figures else "loading the search"),
+            message="; ".join(errors + warnings) or self._activity,
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )

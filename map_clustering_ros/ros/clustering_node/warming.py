@@ -1,4 +1,4 @@
-"""Loading or compiling all of the node's kernels, so that no arrival waits for one."""
+"""Loading or compiling the node's kernels on the helper, so that no arrival waits for one."""
 
 import ctypes
 import gc
@@ -8,7 +8,8 @@ from contextlib import suppress
 import numpy as np
 
 from map_clustering_ros.core.base.compiled import before_compilation
-from map_clustering_ros.core.clusterer import MapClusterer, warm_up
+from map_clustering_ros.core.clusterer import MapClusterer, warm_up, warm_up_search
+from map_clustering_ros.core.settings import Settings
 from map_clustering_ros.formats.state_tables import SavedMap
 from map_clustering_ros.live_map.marker_store import MarkerStore
 from map_clustering_ros.live_map.reports import Scope
@@ -19,13 +20,16 @@ from map_clustering_ros.ros.clustering_node.marker_writer import serialized
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _REUSED_BYTES = -1, -3, 16 << 20
 
 
-def get_ready(announce: Callable[[str], None]) -> None:
+def get_ready(settings: Settings, announce: Callable[[str], None]) -> None:
+    """All that arrivals need under these settings."""
+
     def announce_once() -> None:
         before_compilation(lambda: None)
-        announce("Compiling the search: about half a minute, once. Input is kept meanwhile.")
+        announce("Compiling the search: some twenty seconds, once. Input is kept meanwhile.")
 
     before_compilation(announce_once)
-    warm_up_node()
+    warm_up_search(settings)
+    _warm_up_input()
     gc.collect()
     gc.freeze()  # A full collection would else stall an arrival to look through all modules.
     with suppress(AttributeError):  # Only glibc has these.
@@ -37,7 +41,12 @@ def get_ready(announce: Callable[[str], None]) -> None:
 
 
 def warm_up_node() -> None:
+    """All that a node may come to use."""
     warm_up()
+    _warm_up_input()
+
+
+def _warm_up_input() -> None:
     data = serialized([{"type": SPHERE}, {"type": LINE_LIST, "id": 1, "points": np.eye(2, 3)}])
     store = MarkerStore(MapClusterer(), SavedMap(), {}, 0.001, lambda _: None)
     store.apply(read_report(data, "", Scope(), "", lambda _: None)[0], lambda: None)

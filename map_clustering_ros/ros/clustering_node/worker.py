@@ -9,6 +9,7 @@ from typing import Any
 from rclpy.node import Node
 
 from map_clustering_ros.core.base.errors import MapError
+from map_clustering_ros.core.clusterer import warm_up_planner
 from map_clustering_ros.live_map.backlog import Backlog
 from map_clustering_ros.live_map.live_map import LiveMap
 from map_clustering_ros.live_map.messages import Message
@@ -99,7 +100,7 @@ class Worker:
         """Compile and resume on the helper, and keep the input meanwhile. False if stopped."""
 
         def load() -> None:
-            get_ready(self._node.get_logger().info)
+            get_ready(self._map.settings, self._node.get_logger().info)
             self._map.start()
 
         loading = self.helper.submit(load)
@@ -116,6 +117,7 @@ class Worker:
         self._health.note_start()
         self._search_save_and_publish()
         self.jobs.submit(self._map.forget_pending)
+        self.helper.submit(warm_up_planner)
         return True
 
     def _patience(self) -> float:

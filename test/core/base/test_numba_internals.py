@@ -43,10 +43,18 @@ def test_environments_come_last_in_a_reduced_result():
 def test_the_options_of_inner_kernels_have_their_effect():
     callee = inner_kernel(lambda size: np.ones(size)[0], allocates=True, inline=True)
     assert entry_kernel(lambda: callee(2), Memory())() == 1
-    (code,) = callee.inspect_llvm().values()
+    (result,) = callee.overloads.values()
+    code = str(result.library._get_module_for_linking())
+    assert "define " not in result.library.get_llvm_str(), "it gets machine code of its own"
     assert "PyArg_UnpackTuple" not in code, "no_cpython_wrapper"
     assert not re.search(r"define .*@\"?cfunc\.", code), "no_cfunc_wrapper"
     assert "alwaysinline" in code, "forceinline"
+
+
+def test_an_inner_kernel_is_compiled_once_for_all_constants():
+    callee = inner_kernel(lambda number: number + 1, allocates=False)
+    assert entry_kernel(lambda: callee(2) * callee(3), Memory())() == 12
+    assert len(callee.overloads) == 1, "`get_call_template` no longer chooses the signature"
 
 
 def test_an_inner_kernel_has_no_reference_counting():

@@ -12,8 +12,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from map_clustering_ros import MapClusterer, Settings, cluster
 from map_clustering_ros.core.genetic import niches, population
-from map_clustering_ros.core.genetic.diversity import sample_population
-from map_clustering_ros.core.genetic.engines import niching_of
+from map_clustering_ros.core.genetic.engines import Classic, niching_of
 from map_clustering_ros.core.search.rng import seeded
 from map_clustering_ros.simulation.discovery import Replay, arrivals
 from map_clustering_ros.simulation.maps import mesh, town
@@ -36,9 +35,7 @@ def rated_population(graph, seed=0):
 
 def cuts_of_population(state):
     slots, routes = state.graph.present_slots(), state.graph.route_slots()
-    labels = sample_population(*state.arrays, state.genes, niching_of("none"), slots, 0, seeded(0))[
-        0
-    ]
+    labels = Classic(state).sample(slots, 0)[0]
     return labels[:, routes[:, 0]] != labels[:, routes[:, 1]]
 
 
@@ -128,7 +125,10 @@ def test_a_replay_with_niches_keeps_the_guarantees_and_stores_labels(method, eng
     replay = Replay(MapClusterer(engine=engine, niching=method, cluster_size=12, **settings))
     list(replay.run(arrivals(town(70))))
     assert_sound(replay.live.clustering())
-    assert replay.live.state.genes.min() < -1
+    if engine == "classic":
+        assert replay.live.state.genes.min() < -1
+    else:
+        assert (replay.live._search._engine._niches != -1).any()
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -45,13 +45,17 @@ def test_the_leeway_grows_with_the_stay_and_the_map_up_to_half_a_cluster(sizes, 
 )
 def test_a_split_that_is_due_goes_to_a_clearly_fuller_cluster(sizes, size_searched):
     live, trail = corridors(*sizes)
-    foci = trail.where_to_search(np.array([sum(sizes) - 1, sum(sizes) - 2]))
+    foci = trail.where_to_search(np.array([sum(sizes) - 1, sum(sizes) - 2]), live.state.overdue)
     assert live.state.cluster_size_at(foci[0]) == size_searched
 
 
 def test_other_edits_beside_an_arrival_keep_their_search():
-    _, trail = corridors(30, 50, 25)
-    assert trail.where_to_search(np.array([104, 103, 7])).tolist() == [104, 103, 7]
+    live, trail = corridors(30, 50, 25)
+    assert trail.where_to_search(np.array([104, 103, 7]), live.state.overdue).tolist() == [
+        104,
+        103,
+        7,
+    ]
 
 
 def test_a_growing_island_leaves_the_other_clusters_even():
