@@ -30,7 +30,7 @@ VARIANTS = {
     "default": Variant({}),
     "fresh population": Variant({"warm_start": False}),
     "local search alone": Variant({}, ALONE),
-    "the same, as calm as the default": Variant({"stability": 0.03}, ALONE),
+    "the same, as calm as the default": Variant({"stability": 0.025}, ALONE),
     "niching kmeans": Variant({"niching": "kmeans"}, {"mutations": 1}),
     "niching supervised": Variant({"niching": "supervised"}, {"mutations": 1}),
 }
@@ -39,8 +39,8 @@ VARIANTS = {
 def replay(case: Case, variant: Variant, seed: int, most: int) -> tuple[float, ...]:
     """The mean fitness, milliseconds, reassignments, and those of older landmarks."""
     steps, tuning = arrivals(case.graph)[:most], engines.ARRIVAL._replace(**variant.tuning)
-    more = engines.WRONG_COUNT.elite_mutations
-    urgent = tuning._replace(elite_mutations=tuning.elite_mutations + more)
+    mutations = engines.WRONG_COUNT.elite_mutations + tuning.elite_mutations
+    urgent = engines.WRONG_COUNT._replace(**variant.tuning | {"elite_mutations": mutations})
     with patch.multiple(engines, ARRIVAL=tuning, WRONG_COUNT=urgent):
         run = Replay(MapClusterer(cluster_size=case.cluster_size, seed=seed, **variant.settings))
         samples = islice(run.run(steps), SAMPLE_PERIOD - 1, None, SAMPLE_PERIOD)

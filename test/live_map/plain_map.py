@@ -95,7 +95,8 @@ class PlainMap:
 
     def _is_false(self, route, message):
         def closeness(claim):
-            return claim[1] == route[1], claim[0] == route[0], claim in message
+            shared = len(claim[1]) * route[1].startswith(claim[1])
+            return claim[1] == route[1], shared, claim[0] == route[0], claim in message
 
         return any(
             closeness(refused) > max(map(closeness, self._rivals(end, True)))

@@ -3,6 +3,7 @@
 setup.py bounds numba to the versions on which test_numba_internals.py passes.
 """
 
+import gc
 import pickle
 import sys
 from collections.abc import Callable, Iterator
@@ -102,7 +103,19 @@ def entry_kernel(function: Callable[..., Any], store: Store) -> Any:
     """numba's own cache runs damaged files, cannot be read-only, and misses edits to callees."""
     kernel = numba.njit(function, nogil=True, **_COMMON)
     kernel._cache = _Cache(store)
+    kernel.compile = _without_collection()(kernel.compile)
     return kernel
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A seventh of the compilation would go to searching the compiler's objects for garbage."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000, *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 @cache

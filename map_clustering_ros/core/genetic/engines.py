@@ -1,5 +1,6 @@
 """The two engines: how much each searches, after an arrival and over the whole map."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -63,9 +64,10 @@ class Engine(ABC):
         """The (individuals, slots) labels and the values of unlike individuals, each annealed."""
 
 
-_WORK_PER_ARRIVAL = 320  # In landmarks of an ordinary window.
+_WORK_PER_ARRIVAL = 360  # In landmarks of an ordinary window.
 _EDITS_PER_ARRIVAL = 32  # So many other edited landmarks call for as much work.
-_ORDINARY_DEGREE = 6
+_ORDINARY_DEGREE = 3.0  # Routes to a landmark, up to which `stability` holds as it is given.
+_DEAR_DEGREE = 6.0  # Beyond this a window costs more than an ordinary one.
 _UNRATED = 1e-3  # The lead of a stored individual, until it is selected.
 _GOLDEN_SECTION = 0.618  # Steps of this share of the map never come back to where they were.
 
@@ -88,15 +90,15 @@ class Memetic(Engine):
         if arrivals > 0:
             trail.extend(int(unsettled[0]))
             unsettled = trail.where_to_search(unsettled, overdue)
-        graph = state.graph
-        density = max(1.0, 2 * graph.route_count / len(graph) / _ORDINARY_DEGREE)
-        if not self._is_due(unsettled, arrivals, density):
+        degree = max(2 * state.graph.route_count / len(state.graph), _ORDINARY_DEGREE)
+        if not self._is_due(unsettled, arrivals, max(degree / _DEAR_DEGREE, 1.0)):
             return
         tuning, tip = WRONG_COUNT if overdue else ARRIVAL, trail.tip()
         if len(unsettled) > self._arrival_window // 2:
             tuning, tip = self._for_radius(MANY_ARRIVALS), NO_TIP
         # Each route is worth less on a dense map, and so is each move.
-        for _ in self._windows(unsettled, tuning, state.settings.stability / density, tip):
+        stability = state.settings.stability * math.sqrt(_ORDINARY_DEGREE / degree)
+        for _ in self._windows(unsettled, tuning, stability, tip):
             pass
         self._unspent_work, self._clusters = 0.0, state.counted_clusters
 
@@ -116,8 +118,7 @@ class Memetic(Engine):
 
     def _passes(self, plan: Effort) -> Iterator[Slice]:
         graph = self._state.graph
-        passes = plan.landmark_visits // max(len(graph), 1)
-        passes = min(max(passes, plan.least_passes), plan.most_passes)
+        passes = plan.passes_for(len(graph))
         for number in range(passes):
             # Each pass starts elsewhere and runs the other way, so that windows overlap anew.
             slots = np.roll(graph.present_slots(), int(number * _GOLDEN_SECTION * len(graph)))

@@ -32,7 +32,7 @@ from map_clustering_ros.core.search.solution import (
     set_settled,
     value_of,
 )
-from map_clustering_ros.core.search.stability import CHARGES, set_prices
+from map_clustering_ros.core.search.stability import set_prices
 from map_clustering_ros.core.search.window import Tip, Window, open_window, slots_around, with_tip
 
 
@@ -64,7 +64,7 @@ def search_next(
         if stability > 0:
             read_published(partition, slots, workspace.published)
             set_prices(partition, window, elite, stability, workspace.published)
-            workspace = with_charge(workspace, CHARGES.untried)
+            workspace = with_charge(workspace, tuning.untried_charge)
         first_value, first_count = value_of(window, elite), totals.counted_clusters
         is_hub = len(slots) > window_size  # Only its cluster outgrows a window, and little helps.
         if _evolve(window, elite, individuals, workspace, tuning, is_hub, totals.windows, rng):
@@ -97,8 +97,8 @@ def _evolve(
 ) -> bool:
     """The elite's own generation, then the population's. Returns whether the elite has improved."""
     child, is_priced = new_solution(len(window.sites)), untried.charge > 0
-    proven = with_charge(untried, CHARGES.proven * is_priced)
-    breeding = with_charge(untried, CHARGES.breeding * is_priced)
+    proven = with_charge(untried, tuning.proven_charge * is_priced)
+    breeding = with_charge(untried, tuning.breeding_charge * is_priced)
 
     copy_solution(elite, child)
     mutations = min(tuning.elite_mutations, 1) if is_hub else tuning.elite_mutations

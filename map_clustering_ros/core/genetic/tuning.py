@@ -22,25 +22,36 @@ class Tuning(NamedTuple):
     probation: int = 5  # Searches that a change must outlast. Longer is calmer, and misses more.
     contestants: int = 10  # In a tournament. More puts the effort into fewer individuals.
     tolerance: float = 0.0  # Fitness by which one may trail the elite. More keeps unlike ones.
+    # For reassigning a landmark, as multiples of `stability`. Higher is calmer, and less fit.
+    untried_charge: float = 2.8  # In a change that was found just now.
+    proven_charge: float = 1.15  # In one that has outlasted the probation.
+    breeding_charge: float = 0.85  # In the population. Lower breeds bolder changes; fewer pay.
 
 
 class Effort(NamedTuple):
     """Each pass covers the whole map with windows."""
 
     tuning: Tuning
-    least_passes: int = 1
-    most_passes: int = 1
-    landmark_visits: int = 0  # Between those limits, a small map gets more passes than a large one.
+    passes: int = 1
+    # Passes times landmarks. A small map gets more passes, and a very large one fewer.
+    least_visits: int = 0
+    most_visits: int = 2**62
+
+    def passes_for(self, landmarks: int) -> int:
+        landmarks = max(landmarks, 150)  # A tiny map is soon exhausted.
+        passes = max(self.passes, self.least_visits // landmarks)
+        return max(min(passes, self.most_visits // landmarks), min(self.passes, 10))
 
 
 ARRIVAL = Tuning(
-    window_clusters=8,
-    elite_sweeps=3,
+    window_clusters=9,
+    elite_sweeps=2,
     mutation_temperature=0.2,
-    sweep_temperature=0.05,
+    sweep_temperature=0.07,
     generations=1,
 )
-WRONG_COUNT = ARRIVAL._replace(elite_mutations=6)  # A split or a merge that is due cannot wait.
+# A split or a merge that is due cannot wait, and a larger window has a better place for it.
+WRONG_COUNT = ARRIVAL._replace(window_clusters=12, elite_mutations=5)
 MANY_ARRIVALS = Tuning(elite_mutations=16, mutation_temperature=0.3)
 # Bold children that stay although they lose, for `alternatives`.
 DIVERSIFYING = Effort(
@@ -54,27 +65,26 @@ DIVERSIFYING = Effort(
         contestants=1,
         tolerance=0.02,
     ),
-    most_passes=20,
-    landmark_visits=4000,
+    least_visits=3000,
 )
 EFFORTS = {
     "quick": Effort(Tuning(elite_sweeps=20)),
     "normal": Effort(
         Tuning(elite_mutations=12, recombines=True),
-        least_passes=3,
-        most_passes=80,
-        landmark_visits=6500,
+        passes=5,
+        least_visits=16_000,
     ),
     "thorough": Effort(
         Tuning(
             window_clusters=12,
             elite_mutations=20,
             elite_sweeps=70,
+            mutation_temperature=0.7,
             sweep_temperature=0.09,
             recombines=True,
         ),
-        least_passes=10,
-        most_passes=130,
-        landmark_visits=400_000,
+        passes=120,
+        least_visits=220_000,
+        most_visits=1_200_000,
     ),
 }

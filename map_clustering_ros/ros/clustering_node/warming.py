@@ -2,8 +2,11 @@
 
 import ctypes
 import gc
+import subprocess
+import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from typing import Any
 
 import numpy as np
 
@@ -23,13 +26,19 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _REUSED_BYTES = -1, -3, 16 << 20
 def get_ready(settings: Settings, announce: Callable[[str], None]) -> None:
     """All that arrivals need under these settings."""
 
-    def announce_once() -> None:
+    def begin_compiling() -> None:
         before_compilation(lambda: None)
         announce("Compiling the search: some twenty seconds, once. Input is kept meanwhile.")
+        # numba compiles on one core, so another process puts the rest into the cache meanwhile.
+        code = f"from {__name__} import warm_up_input; warm_up_input()"
+        quiet: dict[str, Any] = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+        others.enter_context(subprocess.Popen([sys.executable, "-c", code], **quiet))
 
-    before_compilation(announce_once)
-    warm_up_search(settings)
-    _warm_up_input()
+    before_compilation(begin_compiling)
+    with ExitStack() as others:
+        warm_up_search(settings)
+    before_compilation(lambda: None)
+    warm_up_input()
     gc.collect()
     gc.freeze()  # A full collection would else stall an arrival to look through all modules.
     with suppress(AttributeError):  # Only glibc has these.
@@ -43,10 +52,10 @@ def get_ready(settings: Settings, announce: Callable[[str], None]) -> None:
 def warm_up_node() -> None:
     """All that a node may come to use."""
     warm_up()
-    _warm_up_input()
+    warm_up_input()
 
 
-def _warm_up_input() -> None:
+def warm_up_input() -> None:
     data = serialized([{"type": SPHERE}, {"type": LINE_LIST, "id": 1, "points": np.eye(2, 3)}])
-    store = MarkerStore(MapClusterer(), SavedMap(), {}, 0.001, lambda _: None)
+    store = MarkerStore(MapClusterer(place_radius=1), SavedMap(), {}, 0.001, lambda _: None)
     store.apply(read_report(data, "", Scope(), "", lambda _: None)[0], lambda: None)

@@ -88,7 +88,7 @@ def test_bad_markers_are_refused_by_name_and_the_rest_applies(client):
         (line((0, 0), kind=Marker.SPHERE_LIST), "SPHERE_LIST"),
         (
             changed(landmark_marker(0, (7, 7)), ns="doors"),
-            "'doors' conflicts with that in 'landmarks'",
+            "'doors', which conflicts with that in 'landmarks'",
         ),
     ]
     ignored = [line(kind=Marker.TEXT_VIEW_FACING, text="hall"), changed(row(9)[8], ns="other")]
