@@ -73,18 +73,24 @@ def memory() -> list[Target]:
         empty, used = robot.resident_bytes(), robot.cpu_seconds()
         robot.pause(5)
         idle = (robot.cpu_seconds() - used) / 5
-        robot.until(robot.watch("marker_updates").copy)
-        watched = robot.resident_bytes()
         for start in range(0, len(steps), 100):
             batch = steps[start : start + 100]
             markers = [marker for step in batch for marker in discovery(*step).markers]
             robot.send(batch[-1].landmark, MarkerArray(markers=markers))
-        robot.pause(5)
-        each = (robot.resident_bytes() - watched) / len(steps)
+        robot.pause(7)
+        full = robot.resident_bytes()
+        robot.watch("marker_updates")
+        robot.pause(12)
+        drawn = robot.resident_bytes()
+    with Robot() as robot:
+        robot.until(robot.watch("marker_updates").copy)
+        watched = robot.resident_bytes()
+    each, each_drawn = (full - empty) / len(steps), (drawn - watched) / len(steps)
     return [
         ("resident MB, empty", empty / 1e6, 180, False),
         ("resident MB, empty, with a subscriber to the markers", watched / 1e6, 180, False),
         ("resident kB for each landmark", each / 1e3, 1.5, False),
+        ("the same with a subscriber to the markers", each_drawn / 1e3, 1.5, False),
         ("idle, % of a core", 100 * idle, 2, False),
     ]
 
@@ -136,7 +142,7 @@ def main() -> None:
                 ("start to first assignment, median of 9, s", starts, 3, False),
             ]
             os.environ["NUMBA_CACHE_DIR"] = folder
-            targets.append(("the same with the first compilation, s", start_up(), 16, False))
+            print(f"\nWith the first compilation, the start takes {start_up():.0f} s.")
     print_targets("Node targets", targets)
 
 

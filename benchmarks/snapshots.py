@@ -21,7 +21,7 @@ from std_msgs.msg import Empty
 from visualization_msgs.msg import MarkerArray
 
 PERIOD, POSES_PER_SNAPSHOT = 0.5, 2  # Those of a TurtleBot 4.
-PACE_SNAPSHOTS, SNAPSHOTS_PER_CLOSURE = 80, 10
+PACE_SNAPSHOTS, SNAPSHOTS_PER_CLOSURE = 60, 10
 _RESERVE = 240  # Poses that come while it is measured.
 
 

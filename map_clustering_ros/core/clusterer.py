@@ -13,6 +13,7 @@ from map_clustering_ros.core.genetic.engines import ENGINES
 from map_clustering_ros.core.graph.layout import Layout
 from map_clustering_ros.core.graph.map_graph import Edits, MapGraph
 from map_clustering_ros.core.graph.networkx import own_map
+from map_clustering_ros.core.graph.places import SharedPlaces
 from map_clustering_ros.core.graph.validation import LandmarkId
 from map_clustering_ros.core.hierarchy import Hierarchy, HierarchyState
 from map_clustering_ros.core.online import OnlineSearch
@@ -239,6 +240,7 @@ def warm_up() -> None:
     """Load or compile all that a live clusterer uses, so that no later call waits for it."""
     for engine in ENGINES:
         warm_up_search(Settings(engine=engine, niching="kmeans"))
+    warm_up_places()
     warm_up_planner()
 
 
@@ -247,12 +249,17 @@ def warm_up_search(settings: Settings) -> None:
     live = MapClusterer(engine=settings.engine, niching=settings.niching)
     live.add_landmark(0, (0.0, 0.0))
     live.update()
-    live.configure(place_radius=0.5)
-    live.add_landmark(1, (1.0, 0.0))
-    live.remove_landmark(0)
     live.fitness()
     if settings.engine != "memetic":  # A node falls back on that one.
         warm_up_search(settings.changed(engine="memetic"))
+
+
+def warm_up_places() -> None:
+    """The part that places need, and a restored state."""
+    graph = MapGraph()
+    graph.add_landmark(0, (0.0, 0.0))
+    SharedPlaces(graph, Settings(place_radius=1), None).members(np.zeros(1, np.int64))
+    State(graph, Settings()).impose(*np.zeros((2, 1), np.int64))
 
 
 def warm_up_planner() -> None:

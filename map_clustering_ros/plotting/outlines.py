@@ -7,11 +7,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import minimum_spanning_tree
-from scipy.spatial import Delaunay, cKDTree
-from shapely.geometry import MultiLineString, MultiPoint, Point, Polygon
-from shapely.ops import polygonize, unary_union
+from shapely.geometry import LineString, MultiLineString, MultiPoint, Point, Polygon
+from shapely.ops import polygonize, triangulate, unary_union
 
 from map_clustering_ros.core.base.arrays import Array
 from map_clustering_ros.core.graph.layout import Layout, Parents
@@ -123,22 +120,15 @@ def triangles_in(rings: list[Array]) -> Array:
     """(3k, 3) corners of triangles that fill the rings."""
     corners = [np.empty((0, 3))]
     for ring in rings:
-        flat = ring[:, :2] - ring[0, :2]
-        triangles = (
-            Delaunay(flat[:-1], qhull_options="QJ").simplices
-            if len(ring) > 4
-            else np.array([[0, 1, 2]])
-        )
+        flat, wkb = ring[:, :2], b"".join(each.wkb[13:] for each in triangulate(LineString(ring)))
+        triangles = np.frombuffer(wkb).reshape(-1, 4, 3)[:, :3]  # Closed rings behind a header.
         # A triangle is inside if a ray from its middle crosses the ring an odd number of times.
-        (x, y), (x0, y0), (x1, y1) = (
-            flat[triangles].mean(axis=1).T[:, :, None],
-            flat[:-1].T,
-            flat[1:].T,
-        )
+        x, y = triangles[:, :, :2].mean(axis=1).T[:, :, None]
+        (x0, y0), (x1, y1) = flat[:-1].T, flat[1:].T
         crosses = ((y0 > y) != (y1 > y)) & (
             ((x - x0) * (y1 - y0) < (x1 - x0) * (y - y0)) == (y1 > y0)
         )
-        corners.append(ring[triangles[crosses.sum(axis=1) % 2 == 1].ravel()])
+        corners.append(triangles[crosses.sum(axis=1) % 2 == 1].reshape(-1, 3))
     return np.concatenate(corners)
 
 
@@ -172,7 +162,11 @@ def _covered(segments: Array) -> Any:
         # Crossings cost time, so a dense cluster is outlined by a tree and some more of its routes.
         ends, lengths = ends.reshape(-1, 2), np.linalg.norm(segments[:, 0] - segments[:, 1], axis=1)
         if len(ends) > 2.5 * len(points):
-            tree = minimum_spanning_tree(coo_matrix((lengths, ends.T), shape=(len(points),) * 2))
+            from scipy.sparse import coo_matrix, csgraph  # Large, and few maps need it.
+
+            tree = csgraph.minimum_spanning_tree(
+                coo_matrix((lengths, ends.T), shape=(len(points),) * 2)
+            )
             segments = points[
                 np.r_[np.transpose(tree.nonzero()), ends[:: len(ends) // len(points)]]
             ]
@@ -189,5 +183,7 @@ def _lifted(shape: Any, points: Array) -> list[Array]:
     ]
     if np.ptp(points[:, 2]) == 0:
         return [np.column_stack((ring, np.full(len(ring), points[0, 2]))) for ring in rings]
+    from scipy.spatial import cKDTree  # Large, and a flat map does not need it.
+
     tree = cKDTree(points[:, :2])
     return [np.column_stack((ring, points[tree.query(ring)[1], 2])) for ring in rings]

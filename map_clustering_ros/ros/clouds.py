@@ -27,6 +27,7 @@ CLUSTER = np.dtype(
     ]
 )
 
+_SHIFTS = np.array([1 << 16, 1 << 8, 1], "<u4")
 _DATATYPES = {"<f4": PointField.FLOAT32, "<i4": PointField.INT32, "<u4": PointField.UINT32}
 _FIELDS = {
     layout: [
@@ -41,7 +42,7 @@ def cloud_points(layout: "np.dtype[Any]", positions: Array, rgb: Array, **column
     """The points of a cloud, from (n, 3) positions, (n, 3) colour bytes and its other fields."""
     points = np.empty(len(positions), layout)
     points["x"], points["y"], points["z"] = positions.T
-    points["rgb"] = (rgb @ np.array([1 << 16, 1 << 8, 1], "<u4")).view("<f4")
+    points["rgb"] = rgb.dot(_SHIFTS).view("<f4")
     for name, values in columns.items():
         points[name] = values
     return points

@@ -16,11 +16,14 @@ from map_clustering_ros.core.hierarchy import HierarchyState
 from map_clustering_ros.live_map.queries import current_cluster
 from map_clustering_ros.live_map.replica import Replica, Snapshot, Update
 from map_clustering_ros.plotting.colours import Colours
-from map_clustering_ros.ros.clouds import ASSIGNMENT, CLUSTER, cloud_points, write_cloud
+from map_clustering_ros.ros.clouds import ASSIGNMENT, CLUSTER, cloud_points
+from map_clustering_ros.ros.clustering_node.cloud_writer import serialized_cloud
 from map_clustering_ros.ros.clustering_node.picture_topics import PictureTopics
 from map_clustering_ros.ros.qos import LATCHED, UPDATES
+from map_clustering_ros.ros.runtime.memory import return_free_memory
 
 _POLL_PERIOD = 0.1
+_TRIM_PERIOD = 5.0  # Seconds for which freed memory is kept for the next snapshot or picture.
 _BUSY_SHARE = 0.05  # Of a core, at most, for full clouds and levels.
 
 
@@ -42,6 +45,7 @@ class Outputs:
         # The rest is this thread's.
         self._snapshot: Snapshot | None = None
         self._has_news, self._activations_seen, self._clouds_due = False, 0, 0.0
+        self._trim_due = 0.0
         self._located: tuple[object, ...] = ()
         self._cluster: int | None = None
         self._wake, self._is_stopping = threading.Event(), False
@@ -91,13 +95,19 @@ class Outputs:
             if self.is_active and self._snapshot:
                 self._locate_robot(self._snapshot)
                 self._pictures.show(self._snapshot, self._cluster, 1 / self.publish_rate)
+            if time.monotonic() > self._trim_due:
+                return_free_memory()
+                self._trim_due = time.monotonic() + _TRIM_PERIOD
 
     def _assignment_cloud(
         self, revision: int, frame: str, landmark_ids: Array, positions: Array, cluster_ids: Array
-    ) -> PointCloud2:
+    ) -> bytes:
         columns = {"landmark_id": landmark_ids, "cluster_id": cluster_ids, "revision": revision}
         points = cloud_points(ASSIGNMENT, positions, self._colours.rgb(cluster_ids), **columns)
-        return write_cloud(self.header(frame), points)
+        return self._serialized(frame, points)
+
+    def _serialized(self, frame: str, points: Array) -> bytes:
+        return serialized_cloud(self._node.get_clock().now().nanoseconds, frame, points)
 
     def _publish_clouds(self) -> None:
         start, used, former_levels = time.monotonic(), time.thread_time(), self._replica.levels
@@ -120,7 +130,7 @@ class Outputs:
             )
             for number, level in enumerate(snapshot.levels())
         ]
-        self._clusters.publish(write_cloud(self.header(snapshot.frame), np.concatenate(levels)))
+        self._clusters.publish(self._serialized(snapshot.frame, np.concatenate(levels)))
         busy = (time.thread_time() - used) / _BUSY_SHARE
         self._clouds_due = start + max(
             1 / self.publish_rate, min(busy, len(layout.positions) / 20_000)

@@ -43,13 +43,18 @@ class Receiver:
         }
         self._grades: dict[str, tuple[float, Grade]] = {}
         self._drained_at, self._empty_wakes = time.monotonic(), 0
+        self._has_postponed = False
 
     def receive(self, seconds: float) -> list[Message]:
         """Wait this long at most for messages, or for `wake`."""
         if any(stream.is_holding for stream in self._streams.values()):
             seconds = min(seconds, _REVIEW_PERIOD)
         start = time.monotonic()
-        taken = sum(map(self._drain, self._subscriptions.wait(seconds)))
+        ready = self._subscriptions.wait(seconds)
+        # What lower grades have is mostly copies, which can wait for every second turn.
+        best = [each for each in ready if self._channels[each][1] == self._channels[ready[0]][1]]
+        self._has_postponed = best != ready and not self._has_postponed
+        taken = sum(map(self._drain, best if self._has_postponed else ready))
         self._drained_at = now = time.monotonic()
         # While a lost message holds up later ones, Fast DDS ends every wait at once.
         self._empty_wakes = (

@@ -1,17 +1,16 @@
 """Loading or compiling the node's kernels on the helper, so that no arrival waits for one."""
 
-import ctypes
 import gc
 import subprocess
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 
 from map_clustering_ros.core.base.compiled import before_compilation
-from map_clustering_ros.core.clusterer import MapClusterer, warm_up, warm_up_search
+from map_clustering_ros.core.clusterer import MapClusterer, warm_up, warm_up_places, warm_up_search
 from map_clustering_ros.core.settings import Settings
 from map_clustering_ros.formats.state_tables import SavedMap
 from map_clustering_ros.live_map.marker_store import MarkerStore
@@ -19,8 +18,7 @@ from map_clustering_ros.live_map.reports import Scope
 from map_clustering_ros.ros.clustering_node.input_markers import read_report
 from map_clustering_ros.ros.clustering_node.marker_layout import LINE_LIST, SPHERE
 from map_clustering_ros.ros.clustering_node.marker_writer import serialized
-
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _REUSED_BYTES = -1, -3, 16 << 20
+from map_clustering_ros.ros.runtime.memory import return_free_memory, reuse_large_blocks
 
 
 def get_ready(settings: Settings, announce: Callable[[str], None]) -> None:
@@ -41,12 +39,8 @@ def get_ready(settings: Settings, announce: Callable[[str], None]) -> None:
     warm_up_input()
     gc.collect()
     gc.freeze()  # A full collection would else stall an arrival to look through all modules.
-    with suppress(AttributeError):  # Only glibc has these.
-        libc = ctypes.CDLL(None)
-        libc.malloc_trim(0)  # It keeps what the compiler freed.
-        # Each copy of a snapshot would else get fresh pages, which costs more than reading it.
-        libc.mallopt(_M_MMAP_THRESHOLD, _REUSED_BYTES)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2 * _REUSED_BYTES)
+    return_free_memory()
+    reuse_large_blocks()
 
 
 def warm_up_node() -> None:
@@ -56,6 +50,7 @@ def warm_up_node() -> None:
 
 
 def warm_up_input() -> None:
+    warm_up_places()
     data = serialized([{"type": SPHERE}, {"type": LINE_LIST, "id": 1, "points": np.eye(2, 3)}])
-    store = MarkerStore(MapClusterer(place_radius=1), SavedMap(), {}, 0.001, lambda _: None)
+    store = MarkerStore(MapClusterer(), SavedMap(), {}, 0.001, lambda _: None)
     store.apply(read_report(data, "", Scope(), "", lambda _: None)[0], lambda: None)

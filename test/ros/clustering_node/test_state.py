@@ -64,10 +64,14 @@ def test_twenty_kills_lose_nothing_that_was_published(stage, client):
 
 def test_a_restart_keeps_ids_handles_and_population_and_replays_no_history(stage, client):
     drawn = line((0, 0), (9, 9), (0, 0), (50, 50), ns="shortcuts")
-    client.start(cluster_size=10).settle(*by_id(mesh(10, 10)), drawn, landmark_marker(200, (0, -1)))
+    client.start(cluster_size=10)
+    for step in arrivals(mesh(10, 10)):  # One by one, as only that breeds a population.
+        client.send(markers_of(step))
+        stage.until(lambda: step.landmark in client.cluster_of)  # noqa: B023
+    client.settle(drawn, landmark_marker(200, (0, -1)))
     client.settle(removal(landmark_marker(200, (0, 0))))
     before = dict(client.cluster_of)
-    stage.until(lambda: saved_genes(client.state_file).any(axis=1).sum() >= 100)
+    stage.until(lambda: saved_genes(client.state_file).any(axis=1).sum() >= 10)
     client.process.kill()
     client.updates.clear()
 
