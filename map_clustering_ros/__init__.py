@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from map_clustering_ros.core.changes import Change as Change
     from map_clustering_ros.core.clusterer import MapClusterer as MapClusterer
     from map_clustering_ros.core.clusterer import warm_up as warm_up
+    from map_clustering_ros.core.events import Event as Event
     from map_clustering_ros.core.genetic.supervised_clusterer import (
         SupervisedClusterer as SupervisedClusterer,
     )
@@ -36,6 +37,7 @@ _MODULES = {
     "core.base.errors": ("InputError", "MapError", "NoPathError", "SettingsError"),
     "core.graph.map_graph": ("MapGraph",),
     "core.changes": ("Change",),
+    "core.events": ("Event",),
     "core.results": ("Clustering", "Level"),
     "core.search.fitness": ("Fitness",),
     "core.planning.planner": ("Plan",),

@@ -16,10 +16,12 @@ from map_clustering_ros.core.graph.layout import Layout
 from map_clustering_ros.core.graph.map_graph import MapGraph
 from map_clustering_ros.core.graph.networkx import own_map
 from map_clustering_ros.core.graph.places import Places, places_of
+from map_clustering_ros.core.online import OnlineSearch
 from map_clustering_ros.core.results import Clustering
 from map_clustering_ros.core.search.fitness import Fitness
 from map_clustering_ros.core.search.state import State
 from map_clustering_ros.core.settings import Rule, Settings
+from map_clustering_ros.core.start import begin_with
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -33,18 +35,28 @@ _QUICK_RUN_SCALES = (1.0, 1.0, 0.9, 1.1) * 8
 
 
 def cluster(
-    graph: "MapGraph | nx.Graph", *, alternatives: int = 0, progress: bool = False, **settings: Any
+    graph: "MapGraph | nx.Graph",
+    *,
+    start: Mapping[Any, Hashable] | None = None,
+    alternatives: int = 0,
+    progress: bool = False,
+    **settings: Any,
 ) -> Clustering:
     """Cluster a map, or a networkx graph whose nodes have `pos`. Other keywords are `Settings`.
 
+    `start` is a clustering to improve, whose ids stay with their clusters.
     The result lists up to `alternatives` clearly different good clusterings, its own first.
     """
     chosen = Settings().changed(**settings)
     wanted = _ALTERNATIVES.checked("alternatives", alternatives)
     landmarks = own_map(graph)
-    places = places_of(landmarks, chosen)
-    state = _divided(places.graph, chosen)
-    candidates, result = Candidates(), _searched(state, chosen.effort, progress)
+    if start is None:
+        places = places_of(landmarks, chosen)
+        state = _divided(places.graph, chosen)
+    else:
+        begin_with(search := OnlineSearch(landmarks, chosen), start)
+        places, state = search.places, search.state
+    candidates, result = Candidates(), _searched(state, chosen.effort, progress, start is None)
     if wanted == 0:
         return _for_landmarks(result, places, landmarks)
     candidates.add(result)
@@ -119,11 +131,11 @@ def _result(state: State, history: tuple[float, ...] = ()) -> Clustering:
     )
 
 
-def _searched(state: State, effort: str, progress: bool = False) -> Clustering:
+def _searched(state: State, effort: str, progress: bool = False, afresh: bool = True) -> Clustering:
     first, gains = state.fitness().total, list[float]()
 
     def search() -> Iterator[float]:
-        for each in ENGINES[state.settings.engine](state).search_whole_map(effort, afresh=True):
+        for each in ENGINES[state.settings.engine](state).search_whole_map(effort, afresh):
             gains.extend(each.gains)
             yield each.done
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from map_clustering_ros.core.base.arrays import NONE, Array
+from map_clustering_ros.core.events import Event, EventLog
 from map_clustering_ros.core.graph.map_graph import Edits, MapGraph
 from map_clustering_ros.core.graph.validation import LandmarkId
 
@@ -17,6 +18,7 @@ class Change:
     assignment: dict[LandmarkId, int]  # New and reassigned landmarks only.
     removed: list[LandmarkId]
     moved: list[LandmarkId]  # Known before, and now at another position.
+    events: list[Event] = field(default_factory=list)
     # For those who keep a copy: the slots and the routes whose exported state may differ.
     slots: set[int] = field(default_factory=set, repr=False, compare=False)
     routes: set[int] = field(default_factory=set, repr=False, compare=False)
@@ -29,6 +31,7 @@ class Changes:
     def __init__(self, graph: MapGraph, reported: Array) -> None:
         self._graph = graph
         self._reported = array("q", reported.astype(np.int64).tobytes())  # Each slot's cluster id.
+        self._events = EventLog(reported)
         self._reset()
 
     def _reset(self) -> None:
@@ -46,6 +49,7 @@ class Changes:
             if not present[slot]:
                 self._cluster_ids[slot] = NONE
                 if reported[slot] != NONE:
+                    self._events.note((reported[slot], NONE))
                     reported[slot] = NONE
                     self._removed[self._graph.ids[slot]] = None
 
@@ -59,9 +63,9 @@ class Changes:
         assignment: dict[LandmarkId, int] = {}
         for slot, cluster in self._cluster_ids.items():
             if cluster != reported[slot]:
+                self._events.note((reported[slot], cluster))
                 assignment[ids[slot]] = reported[slot] = cluster
-        change = Change(
-            assignment, removed, moved, self._moved.union(self._cluster_ids), self._routes
-        )
+        slots = self._moved.union(self._cluster_ids)
+        change = Change(assignment, removed, moved, self._events.take(), slots, self._routes)
         self._reset()
         return change

@@ -1,7 +1,7 @@
 """The live clusterer: a map that is edited, and clusters that follow it."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -9,8 +9,10 @@ import numpy as np
 from map_clustering_ros.core.base.arrays import NONE, Array
 from map_clustering_ros.core.base.progress import with_progress_bar
 from map_clustering_ros.core.changes import Change, Changes
+from map_clustering_ros.core.cluster_graph import goal_of
 from map_clustering_ros.core.genetic.engines import ENGINES
 from map_clustering_ros.core.graph.layout import Layout
+from map_clustering_ros.core.graph.locator import Locator
 from map_clustering_ros.core.graph.map_graph import Edits, MapGraph
 from map_clustering_ros.core.graph.networkx import own_map
 from map_clustering_ros.core.graph.places import SharedPlaces
@@ -22,6 +24,7 @@ from map_clustering_ros.core.results import Clustering
 from map_clustering_ros.core.search.fitness import Fitness
 from map_clustering_ros.core.search.state import State
 from map_clustering_ros.core.settings import Settings
+from map_clustering_ros.core.start import begin_with
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -44,13 +47,26 @@ class MapClusterer:
     thread at a time; it releases the GIL while it searches.
     """
 
-    def __init__(self, graph: "MapGraph | nx.Graph | None" = None, **settings: Any) -> None:
+    def __init__(
+        self,
+        graph: "MapGraph | nx.Graph | None" = None,
+        start: Mapping[Any, Hashable] | None = None,
+        **settings: Any,
+    ) -> None:
+        """`start` gives landmarks of `graph` the clusters to begin with."""
         chosen = Settings().changed(**settings)
         self.graph = MapGraph() if graph is None else own_map(graph)
         self.graph.take_edits()
-        self.graph.touch(self.graph.present_slots().tolist())
         self._search = OnlineSearch(self.graph, chosen)
         self._changes = Changes(self.graph, np.empty(0))
+        if start is None:
+            self.graph.touch(self.graph.present_slots().tolist())
+        else:
+            begin_with(self._search, start)
+            self._changes.note_edits(Edits.none())
+            slots = self.graph.present_slots()
+            self._changes.note_cluster_ids(slots, self._search.cluster_ids(slots))
+        self._locator = Locator(self.graph)
         self._levels = HierarchyState()
         self._hierarchy: Hierarchy | None = Hierarchy(self._levels)
         self._edits_since_levels = 0
@@ -149,6 +165,11 @@ class MapClusterer:
         self._planner.follow_levels(self._levels.parents)
         return self._planner.plan(start, goal)
 
+    def plan_to_cluster(self, start: LandmarkId, cluster: int) -> Plan:
+        """The cheapest path to a cluster's goal."""
+        self._settle()
+        return self.plan(start, goal_of(self.graph, self._search.cluster_ids(), cluster))
+
     def fitness(self) -> Fitness:
         self._follow_edits()
         return self.state.fitness()
@@ -157,6 +178,12 @@ class MapClusterer:
         slot = self.graph.slot_of(landmark)
         self._settle()
         return int(self._search.cluster_ids(np.array([slot]))[0])
+
+    def cluster_at(self, point: Sequence[float] | Array) -> int | None:
+        """That of the nearest landmark, or None outside the map. A 2D point ignores heights."""
+        self._settle()
+        slot = self._locator.slot_at(point)
+        return None if slot == NONE else int(self._search.cluster_ids(np.array([slot]))[0])
 
     def configure(self, **settings: Any) -> None:
         """Change settings. The next `update` reports what that reassigns."""
@@ -195,7 +222,7 @@ class MapClusterer:
 
     def restore(self, graph: MapGraph, saved: ClustererState) -> None:
         """Carry on from an earlier clusterer, whose map this one takes for its own."""
-        self.graph, self._planner = graph, None
+        self.graph, self._planner, self._locator = graph, None, Locator(graph)
         self.graph.take_edits()
         founders = saved.founders[self.graph.present_slots()]
         self._search = OnlineSearch(self.graph, self.settings, founders)
@@ -229,6 +256,7 @@ class MapClusterer:
             return
         self._edits_since_levels += len(edits.reshaped)
         self._changes.note_edits(edits)
+        self._locator.note(edits)
         if self._planner:
             self._unplanned.update(edits.reshaped, edits.moved, edits.repriced)
         for missed, more in zip(self._missed or (), edits, strict=False):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from map_clustering_ros.core.base.arrays import Array, count_true
+from map_clustering_ros.core.base.arrays import NONE, Array, count_true
 from map_clustering_ros.core.genetic.engines import ENGINES
 from map_clustering_ros.core.graph.layout import Layout
 from map_clustering_ros.core.graph.map_graph import Edits, MapGraph
@@ -42,6 +42,12 @@ class OnlineSearch:
         if genes is not None and genes.shape[1:] == self.state.genes.shape[1:]:
             self.state.genes[places] = genes[founders]
             self._engine = ENGINES[self.state.settings.engine](self.state)
+
+    def place_unassigned(self) -> None:
+        """After `resume`, treat the landmarks that it was given no cluster for as new."""
+        places = self.places.graph.present_slots()
+        if len(new := places[self.state.cluster_ids[places] == NONE]):
+            self.state.divide_anew(self.state.leaders_of(new))
 
     def follow(self, edits: Edits) -> None:
         """Restore the guarantees where the map changed, and search again around there."""

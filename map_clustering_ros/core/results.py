@@ -1,6 +1,6 @@
 """What a clusterer hands out. Nothing here changes afterwards."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,7 +9,9 @@ import numpy as np
 
 from map_clustering_ros.core.base.arrays import NONE, Array
 from map_clustering_ros.core.base.errors import MapError
+from map_clustering_ros.core.cluster_graph import cluster_graph_of, goal_of
 from map_clustering_ros.core.graph.layout import Clusters, Layout, Parents
+from map_clustering_ros.core.graph.locator import Locator
 from map_clustering_ros.core.graph.map_graph import MapGraph
 from map_clustering_ros.core.graph.networkx import to_networkx
 from map_clustering_ros.core.graph.validation import LandmarkId
@@ -88,9 +90,32 @@ class Clustering:
         parents, _ = Hierarchy(self.known_levels).follow(self.layout, self.clusters, self.settings)
         return levels_of(self.graph, self.layout, self.clusters, parents)
 
+    def cluster_at(self, point: Sequence[float] | Array) -> int | None:
+        """That of the nearest landmark, or None outside the map. A 2D point ignores heights."""
+        slot = self._locator.slot_at(point)
+        return None if slot == NONE else int(self.cluster_by_slot[slot])
+
+    def cluster_graph(self, level: int = 0) -> "nx.Graph":
+        """Cluster ids with `size`, `goal` and `polygon`, and edges with `gateways`."""
+        if level == 0:  # It needs no upper levels.
+            return cluster_graph_of(list(self.graph), self.layout, self.clusters)
+        if level not in range(len(self.levels)):
+            raise MapError(f"level must be from 0 to {len(self.levels) - 1}, not {level!r}")
+        return cluster_graph_of(
+            list(self.graph), self.levels[level].layout, self.levels[level].clusters
+        )
+
+    @cached_property
+    def _locator(self) -> Locator:
+        return Locator(self.graph)
+
     def plan(self, start: LandmarkId, goal: LandmarkId) -> Plan:
         """The cheapest path. Raises `NoPathError`, or `MapError` for an unknown landmark."""
         return self._planner.plan(start, goal)
+
+    def plan_to_cluster(self, start: LandmarkId, cluster: int) -> Plan:
+        """The cheapest path to a cluster's goal."""
+        return self.plan(start, goal_of(self.graph, self.cluster_by_slot, cluster))
 
     @cached_property
     def _planner(self) -> Planner:

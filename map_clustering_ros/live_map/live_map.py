@@ -12,6 +12,7 @@ import numpy as np
 from map_clustering_ros.core.base.arrays import NONE, Array
 from map_clustering_ros.core.base.errors import MapError
 from map_clustering_ros.core.clusterer import MapClusterer, warm_up_search
+from map_clustering_ros.core.events import Event
 from map_clustering_ros.core.graph.map_graph import MapGraph
 from map_clustering_ros.core.hierarchy import HierarchyState
 from map_clustering_ros.core.settings import Settings
@@ -96,11 +97,17 @@ class LiveMap:
             self._published = saved.landmarks[saved.slots()]
             self.live.configure(**asdict(self._search_settings()))
         else:
-            graph = self._first_map.renamed(numbered_for_messages(self._first_map))
+            numbers = numbered_for_messages(self._first_map)
+            graph, settings = self._first_map.renamed(numbers), self.settings.for_clusterer()
             self._saved = SavedMap(claims=resuming.claims_of_map_file(graph))
-            self.live, self._published = MapClusterer(graph), saved.landmarks
-            self.live.configure(**asdict(self._search_settings()))
-            self.live.recluster()
+            if len(graph) > MAX_CLASSIC_LANDMARKS:
+                settings["engine"] = "memetic"
+            saved_clusters = resuming.clusters_in(self.settings.map_file, self._first_map)
+            start = {numbers[landmark]: cluster for landmark, cluster in saved_clusters.items()}
+            self.live = MapClusterer(graph, start=start or None, **settings)
+            self._published = saved.landmarks
+            for _ in () if start else self.live.reclustering():
+                pass
         self.store = self._new_store(self._saved, self.writer.rows["sources"])
 
     def open(self) -> None:
@@ -146,7 +153,8 @@ class LiveMap:
             self.live.configure(engine="memetic")
         change = self.live.update()
         if change.slots or change.routes:
-            self._record(np.array([*change.slots], int), np.array([*change.routes], int))
+            slots, routes = np.array([*change.slots], int), np.array([*change.routes], int)
+            self._record(slots, routes, change.events)
 
     def commit(self) -> list[Update]:
         """Save what was searched, and return the updates that may now be published."""
@@ -199,8 +207,11 @@ class LiveMap:
         self.writer.empty("sources", "map_file")
         self._begin(former[:0], HierarchyState())
         gone = former[former["cluster"] != NONE]
+        retired = [Event("retired", each) for each in np.unique(gone["cluster"]).tolist()]
         gone["cluster"], self.revision = NONE, self.revision + 1
-        self._updates[-1] = self._updates[-1]._replace(revision=self.revision, news=gone)
+        self._updates[-1] = self._updates[-1]._replace(
+            revision=self.revision, news=gone, events=retired
+        )
         return None if is_empty else self.writer.last_archive
 
     def export(self, path: str) -> Export:
@@ -246,18 +257,21 @@ class LiveMap:
 
     def _begin(self, published: Array, levels: HierarchyState) -> None:
         """`published` has the landmarks of the first slots, as they were before."""
-        self.live.update()
+        events = self.live.update().events
         self.live.set_levels(levels)
         self._saver = MapSaver(self.writer, self.live, self.store, published)
         graph = self.live.graph
-        self._record(np.arange(len(graph.ids)), np.arange(len(graph.arrays.arc_end) // 2), levels)
+        routes = np.arange(len(graph.arrays.arc_end) // 2)
+        self._record(np.arange(len(graph.ids)), routes, events, levels)
 
-    def _record(self, slots: Array, routes: Array, levels: HierarchyState | None = None) -> None:
+    def _record(
+        self, slots: Array, routes: Array, events: list[Event], levels: HierarchyState | None = None
+    ) -> None:
         landmarks, news = self._saver.follow(slots)
         self.revision += len(news) > 0
         ends = self.live.graph.arrays.arc_end.reshape(-1, 2)[routes]
         head = self.revision, self.output_frame, self.live.settings
-        self._updates.append(Update(*head, news, slots, landmarks, routes, ends, levels))
+        self._updates.append(Update(*head, news, slots, landmarks, routes, ends, events, levels))
 
     def _archive(self) -> bool:
         self.search()

@@ -8,6 +8,7 @@ from map_clustering_ros.core.base.arrays import NONE, Array
 from map_clustering_ros.core.base.errors import NoPathError
 from map_clustering_ros.core.clusterer import MapClusterer
 from map_clustering_ros.core.graph.layout import Layout
+from map_clustering_ros.core.graph.locator import is_outside
 from map_clustering_ros.core.graph.map_arrays import CLOSED, MapArrays
 from map_clustering_ros.core.graph.map_graph import MapGraph
 from map_clustering_ros.core.graph.validation import Position
@@ -35,15 +36,20 @@ class Way:
 
 
 def current_cluster(layout: Layout, position: Position, former: int) -> int:
-    """That of the nearest landmark, but the former one until another is clearly nearer."""
+    """That of the nearest landmark, but the former one until another is clearly nearer.
+
+    It is NONE outside the map.
+    """
     if len(layout.positions) == 0:
         return NONE
     distances = _distances(layout.positions, position)
-    nearest = distances.argmin()
+    nearest, routes = distances.argmin(), layout.routes
+    ends = layout.positions[routes[(routes[:, 0] == nearest) | (routes[:, 1] == nearest)]]
+    lengths = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)
+    if is_outside(distances[nearest], lengths.mean() if len(lengths) else 0.0):
+        return NONE
     if layout.cluster_ids[nearest] != former:
         to_former = distances[layout.cluster_ids == former].min(initial=np.inf)
-        ends = layout.positions[layout.routes[(layout.routes == nearest).any(axis=1)]]
-        lengths = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)
         spacing = lengths.mean() if len(lengths) else distances[nearest]
         if to_former <= distances[nearest] + _MARGIN * spacing:
             return former

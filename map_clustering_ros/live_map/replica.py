@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from map_clustering_ros.core.base.arrays import NONE, Array, enlarged
+from map_clustering_ros.core.events import Event
 from map_clustering_ros.core.graph.layout import Clusters, Layout, Parents
 from map_clustering_ros.core.hierarchy import Hierarchy, HierarchyState
 from map_clustering_ros.core.results import Level, levels_of
@@ -24,6 +25,7 @@ class Update(NamedTuple):
     landmarks: Array  # For each of `slots`.
     routes: Array  # Their numbers.
     ends: Array  # For each of `routes` two slots, or NONE.
+    events: list[Event]
     first_levels: HierarchyState | None = None  # If this is the whole of another map.
 
 

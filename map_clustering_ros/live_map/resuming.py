@@ -7,10 +7,13 @@ from typing import Any, cast
 import numpy as np
 
 from map_clustering_ros.core.base.arrays import NONE, Array
+from map_clustering_ros.core.base.errors import MapError
 from map_clustering_ros.core.clusterer import ClustererState, MapClusterer
 from map_clustering_ros.core.graph.map_graph import MapGraph
+from map_clustering_ros.core.graph.validation import LandmarkId
 from map_clustering_ros.core.hierarchy import HierarchyState
 from map_clustering_ros.core.settings import Settings
+from map_clustering_ros.formats import read_assignment
 from map_clustering_ros.formats.state_file_v1 import labels_of_sort_keys
 from map_clustering_ros.formats.state_tables import (
     LANDMARK,
@@ -72,6 +75,15 @@ def restored(
         graph, ClustererState(by_slot(landmarks["cluster"], NONE), founders, genes, next_id, levels)
     )
     return live
+
+
+def clusters_in(map_file: str, graph: MapGraph) -> dict[LandmarkId, str]:
+    """Nothing, unless the file is a result."""
+    try:
+        assignment = read_assignment(map_file, graph)
+    except MapError:
+        return {}
+    return {landmark: cluster for landmark, cluster in assignment.items() if landmark in graph}
 
 
 def claims_of_map_file(graph: MapGraph) -> Array:

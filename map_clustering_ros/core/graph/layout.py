@@ -63,6 +63,12 @@ class Layout(NamedTuple):
         np.maximum.at(radii, rows, np.einsum("ij,ij->i", offsets, offsets))
         return Clusters(ids, sizes, centres, np.sqrt(radii))
 
+    def goals(self, clusters: Clusters) -> Array:
+        """The row of each cluster's most central member. A bent one's centre lies outside it."""
+        offsets = self.positions - clusters.centres[np.searchsorted(clusters.ids, self.cluster_ids)]
+        order = np.lexsort((np.einsum("ij,ij->i", offsets, offsets), self.cluster_ids))
+        return order[np.unique(self.cluster_ids[order], return_index=True)[1]]
+
     def cluster_sizes(self) -> Array:
         return np.unique(self.cluster_ids, return_counts=True)[1]
 

@@ -1,5 +1,6 @@
 """All that the node publishes about the map. Whatever costs the map's size has its own thread."""
 
+import json
 import threading
 import time
 from collections import deque
@@ -8,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Header, Int32
+from std_msgs.msg import Header, Int32, String
 
 from map_clustering_ros.core.base.arrays import NONE, Array
 from map_clustering_ros.core.graph.validation import Position
@@ -33,6 +34,7 @@ class Outputs:
     ) -> None:
         self._node, self._take_levels = node, take_levels
         self._updates = node.create_publisher(PointCloud2, "~/assignment_updates", UPDATES)
+        self._events = node.create_publisher(String, "~/events", UPDATES)
         self._assignments = node.create_publisher(PointCloud2, "~/assignments", LATCHED)
         self._clusters = node.create_publisher(PointCloud2, "~/clusters", LATCHED)
         self._current = node.create_publisher(Int32, "~/current_cluster", LATCHED)
@@ -70,6 +72,9 @@ class Outputs:
         if self.is_active and len(news := update.news):
             columns = news["id"], news["position"], news["cluster"]
             self._updates.publish(self._assignment_cloud(update.revision, update.frame, *columns))
+        if self.is_active and update.events:
+            events = [{"revision": update.revision, **each._asdict()} for each in update.events]
+            self._events.publish(String(data=json.dumps(events)))
         self._queue.append(update)
         if update.first_levels is not None:
             self._wake.set()

@@ -138,11 +138,9 @@ class Painter:
         if not 0.8 < size / self._label_size < 1.25:  # Or each label would be sent again and again.
             self._label_size = float(size)
         style = Style(self._frame, "labels", TEXT_VIEW_FACING, self._label_size)
-        # At the most central member, since a bent cluster's centre lies outside it.
-        offsets = positions - clusters.centres[np.searchsorted(clusters.ids, owners)]
-        order = np.lexsort((np.square(offsets).sum(axis=1), owners))
-        ids, firsts = np.unique(owners[order], return_index=True)
-        places = (positions[order[firsts]] + (0, 0, 0.5 * style.size)).tolist()
+        part = Layout(positions, owners, layout.routes[:0])
+        goals = part.goals(clusters)
+        ids, places = owners[goals], (positions[goals] + (0, 0, 0.5 * style.size)).tolist()
         return {
             key: Label(style, str(key), tuple(at))
             for key, at in zip(ids.tolist(), places, strict=True)
