@@ -15,7 +15,7 @@ from map_clustering_ros.core.base.arrays import Array
 from map_clustering_ros.core.planning.planner import Plan, Planner
 from map_clustering_ros.simulation.discovery import Replay, arrivals
 
-SPEED_UPS = {"osm_campo_grande": 5, "osm_andorra": 30}
+SPEED_UPS = {"osm_campo_grande": 10, "osm_andorra": 30}
 PAIRS = 200
 
 

@@ -58,10 +58,11 @@ def main() -> None:
     parser = parser_of(__doc__)
     parser.set_defaults(seeds=20)
     parser.add_argument("--arrivals", type=int, default=1500, help="the first so many of a map")
+    parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     maps = [case for case in cases(options) if SAMPLE_PERIOD <= len(case.graph) < 50_000]
     warm_up()
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(options.jobs) as pool:
         seeds = range(FIRST_SEED, FIRST_SEED + max(options.seeds, 2))
         runs = [pool.submit(all_variants, maps, seed, options.arrivals) for seed in seeds]
         results = np.swapaxes([run.result() for run in runs], 0, 1)

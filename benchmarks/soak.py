@@ -1,5 +1,7 @@
 """An hour beside a SLAM at its fastest pace, sped up: do memory and the file follow the map?"""
 
+import time
+
 import numpy as np
 from peers import parser_of, pose_graphs, print_header, print_row
 from robot import PUBLISHERS, Robot
@@ -8,7 +10,7 @@ from snapshots import PERIOD, POSES_PER_SNAPSHOT, SNAPSHOTS_PER_CLOSURE
 
 from map_clustering_ros import read_map
 
-ROWS = 12
+ROWS, PATIENCE = 12, 0.1
 
 
 def main() -> None:
@@ -18,34 +20,25 @@ def main() -> None:
     options = parser.parse_args()
     graph = max((case.graph for case in pose_graphs(options, "city10000")), key=len)
     slam, count = Slam(graph, 1), round(60 * options.minutes / PERIOD)
-    print_header("Soak", "Minute", "Poses", "Median ms", "99th ms", "Resident MB", "Files MB")
+    print_header("Soak", "Minute", "Poses", "Resident MB", "Files MB")
     with Robot(PUBLISHERS[options.publisher], place_radius=0.3) as robot:
         robot.wait_for_node()
         robot.watch("marker_updates")
-        seconds = []
         for number in range(1, count + 1):
             if number % SNAPSHOTS_PER_CLOSURE == 0:
                 slam.close_loop()
             # Once the graph is complete its last poses come and go, as in localization mode.
             if slam.poses + POSES_PER_SNAPSHOT > len(graph):
                 slam.poses -= 20
-            data = slam.advance(POSES_PER_SNAPSHOT)
-            if robot.cluster_of.get(slam.newest, -1) >= 0:
-                robot.publisher.publish(data)
-                robot.until(lambda: robot.cluster_of[slam.newest + 2] < 0)
-            else:
-                robot.cluster_of.pop(slam.newest, None)
-                seconds.append(robot.send(slam.newest, data))
+            sent = time.perf_counter()
+            robot.publisher.publish(slam.advance(POSES_PER_SNAPSHOT))
+            # DDS repairs a lost end of a large message with the next one, or else after 3 s.
+            robot.until(lambda: robot.updated_at > sent or time.perf_counter() > sent + PATIENCE)  # noqa: B023
             if number % (count // ROWS) == 0:
                 files = sum(each.stat().st_size for each in robot.folder.glob("state*"))
-                print_row(
-                    round(number * PERIOD / 60),
-                    f"{slam.poses:,}",
-                    *(f"{each:.0f}" for each in 1000 * np.percentile(seconds, (50, 99))),
-                    round(robot.resident_bytes() / 1e6),
-                    round(files / 1e6, 1),
-                )
-                seconds.clear()
+                megabytes = round(robot.resident_bytes() / 1e6), round(files / 1e6, 1)
+                print_row(round(number * PERIOD / 60), f"{slam.poses:,}", *megabytes)
+        robot.pause(5)
         saved = read_map(robot.state_file)
     positions = [saved.position(2 * pose) for pose in range(slam.poses)]
     assert len(saved) == slam.poses
