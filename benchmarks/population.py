@@ -30,7 +30,7 @@ VARIANTS = {
     "default": Variant({}),
     "fresh population": Variant({"warm_start": False}),
     "local search alone": Variant({}, ALONE),
-    "the same, as calm as the default": Variant({"stability": 0.025}, ALONE),
+    "the same at stability 0.025": Variant({"stability": 0.025}, ALONE),
     "niching kmeans": Variant({"niching": "kmeans"}, {"mutations": 1}),
     "niching supervised": Variant({"niching": "supervised"}, {"mutations": 1}),
 }

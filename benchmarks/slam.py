@@ -27,7 +27,7 @@ def snapshot(ids: np.ndarray, positions: np.ndarray, points: np.ndarray) -> byte
     data = serialize_message(_markers((0, 0, _LAST_ID), marks[:3], marks[3:]))
     first, second, third, line = (data.index(struct.pack("d", mark)) for mark in _MARKS)
     # From one pose to the next, the bytes are the rest of one sphere and the start of another.
-    id_at = data.index(struct.pack("i", _LAST_ID)) - second
+    id_at = data.index(struct.pack("i", _LAST_ID), second) - second
     body = np.tile(np.frombuffer(data[second:third], np.uint8), (len(ids), 1))
     body[:, :24] = positions.view(np.uint8)
     body[:-1, id_at : id_at + 4] = ids[1:, None].astype("<i4").view(np.uint8)
@@ -35,8 +35,7 @@ def snapshot(ids: np.ndarray, positions: np.ndarray, points: np.ndarray) -> byte
     head[4:8] = struct.pack("I", len(ids) + 3)
     struct.pack_into("i", head, head.index(b"slam_toolbox\0") + 16, ids[0])
     middle = bytearray(data[third + 24 : line])
-    count_at = max(middle.rindex(struct.pack("I", 1)), 0)
-    struct.pack_into("I", middle, count_at, len(points))
+    middle[-4:] = struct.pack("I", len(points))
     spheres = body.ravel()[: (len(ids) - 1) * body.shape[1] + 24]
     return b"".join((head, spheres, middle, points, data[line + 24 :]))
 

@@ -1,6 +1,7 @@
 """Starting from a given clustering, under its ids."""
 
 import re
+import reprlib
 import warnings
 from collections.abc import Hashable, Mapping
 from itertools import count
@@ -40,9 +41,10 @@ def _ids_by_slot(graph: MapGraph, start: Mapping[Any, Hashable]) -> tuple[Array,
     if not isinstance(start, Mapping):
         kind = type(start).__name__
         raise MapError(f"a start maps landmark ids to clusters, and cannot be a {kind}")
+    for label in start.values():
+        if label is None or not isinstance(label, Hashable) or label != label:
+            raise MapError(f"the start has {reprlib.repr(label)} for a cluster")
     labels = {label: str(label) for label in start.values()}
-    if any(label is None or label != label for label in labels):
-        raise MapError("the start has None or NaN for a cluster")
     ids = {label: int(text) for label, text in labels.items() if _ID.fullmatch(text)}
     spare = count(max(ids.values(), default=NONE) + 1)
     ids |= {label: next(spare) for label in labels if label not in ids}

@@ -104,7 +104,12 @@ def test_a_start_that_breaks_a_guarantee_is_repaired_and_says_so():
 
 @pytest.mark.parametrize(
     ("start", "cause"),
-    [([0, 0], "cannot be a list"), ({0: None}, "None"), ({"a": 1}, "no landmark")],
+    [
+        ([0, 0], "cannot be a list"),
+        ({0: None}, "None"),
+        ({0: [1]}, "for a cluster"),
+        ({"a": 1}, "no landmark"),
+    ],
 )
 def test_a_bad_start_is_named(start, cause):
     with pytest.raises(MapError, match=cause):
