@@ -95,19 +95,18 @@ class LiveMap:
             has_keys = fact("has_sort_keys", False) and settings["engine"] == "memetic"
             self.live = resuming.restored(saved, settings, next_id, self._levels, has_keys)
             self._published = saved.landmarks[saved.slots()]
-            self.live.configure(**asdict(self._search_settings()))
+            self.live.configure(**asdict(self._settings_for(self.live.graph)))
         else:
             numbers = numbered_for_messages(self._first_map)
-            graph, settings = self._first_map.renamed(numbers), self.settings.for_clusterer()
+            graph = self._first_map.renamed(numbers)
             self._saved = SavedMap(claims=resuming.claims_of_map_file(graph))
-            if len(graph) > MAX_CLASSIC_LANDMARKS:
-                settings["engine"] = "memetic"
             saved_clusters = resuming.clusters_in(self.settings.map_file, self._first_map)
             start = {numbers[landmark]: cluster for landmark, cluster in saved_clusters.items()}
-            self.live = MapClusterer(graph, start=start or None, **settings)
+            self.live = MapClusterer(graph, start or None, **asdict(self._settings_for(graph)))
             self._published = saved.landmarks
-            for _ in () if start else self.live.reclustering():
-                pass
+            if not start:
+                for _ in self.live.reclustering():  # `recluster` would take the first events.
+                    pass
         self.store = self._new_store(self._saved, self.writer.rows["sources"])
 
     def open(self) -> None:
@@ -168,8 +167,10 @@ class LiveMap:
         """Yields what to wait for. Meanwhile the map is served under the former settings."""
         self.settings = settings
         self.writer.note(settings=json.dumps(settings.for_clusterer()))
-        while not self._is_reconfiguring and self._search_settings() != self.live.settings:
-            live, wanted = self.live, self._search_settings()
+        while not self._is_reconfiguring:
+            live, wanted = self.live, self._settings_for(self.live.graph)
+            if wanted == live.settings:
+                break
             if (wanted.engine, wanted.niching) not in self._warm:
                 self._warm.add((wanted.engine, wanted.niching))
                 self._is_reconfiguring = True
@@ -246,9 +247,9 @@ class LiveMap:
         self.writer.save(now=True)
         self.writer.file.close()
 
-    def _search_settings(self) -> Settings:
+    def _settings_for(self, graph: MapGraph) -> Settings:
         settings = Settings(**self.settings.for_clusterer())
-        if len(self.live.graph) > MAX_CLASSIC_LANDMARKS:
+        if len(graph) > MAX_CLASSIC_LANDMARKS:
             return replace(settings, engine="memetic")
         return settings
 
